@@ -1,0 +1,56 @@
+"""The value types of config and rules files."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, WithJsonSchema
+
+T = TypeVar("T")
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_DURATION = r"(\d{1,6}(\.\d{1,6})? ?[smhd] ?){1,4}"
+_LONGEST = timedelta(days=36500)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+def parse_duration(value: Any) -> timedelta:
+    if isinstance(value, timedelta):
+        return value
+    text = str(value).strip()
+    # A capital M could mean months.
+    if "M" in text or not re.fullmatch(_DURATION, text.lower()):
+        raise ValueError(f"'{value}' is not a duration; write a number and a unit (s, m, h, d), such as 12h")
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+) ?(\w)", text.lower()))
+    if seconds > _LONGEST.total_seconds():
+        raise ValueError(f"'{value}' is longer than a hundred years")
+    return timedelta(seconds=seconds)
+
+
+def show_duration(duration: timedelta) -> str:
+    """Its two largest units."""
+    seconds, parts = int(duration.total_seconds()), []
+    for unit, size in _UNITS.items():
+        count, seconds = divmod(seconds, size)
+        if count:
+            parts.append(f"{count}{unit}")
+    return " ".join(parts[:2]) or "0s"
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Duration = Annotated[
+    timedelta, BeforeValidator(parse_duration), WithJsonSchema({"type": "string", "pattern": f"^{_DURATION}$"})
+]
+RelativePath = Annotated[Path, AfterValidator(_beside_the_file)]
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(as_list)]

@@ -1,0 +1,150 @@
+"""Loads a YAML file into a model, strictly, with the file and line in every error."""
+
+import typing
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, events, nodes
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from auditor.errors import InputError, suggestion
+from auditor.textfile import read_text
+
+M = TypeVar("M", bound=BaseModel)
+Location = Sequence[str | int]
+
+MAX_BYTES = 2**20
+MAX_DEPTH = 30
+MAX_VALUES = 100_000
+MAX_ERRORS = 10
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    data: Any
+    root: nodes.Node | None
+
+    def line(self, location: Location) -> int:
+        """Of the deepest part of `location` that the file has."""
+        node = self.root
+        line: int = node.start_mark.line if node else 0
+        for step in location:
+            if isinstance(node, nodes.MappingNode):
+                if pair := next((pair for pair in node.value if pair[0].value == str(step)), None):
+                    line, node = pair[0].start_mark.line, pair[1]
+            elif isinstance(node, nodes.SequenceNode) and isinstance(step, int) and step < len(node.value):
+                node = node.value[step]
+                line = node.start_mark.line
+        return line + 1
+
+    def describe(self, location: Location, cause: str) -> str:
+        where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+        return f"{self.path}:{self.line(location)}: {where + ': ' if where else ''}{cause}"
+
+    def error(self, location: Location, cause: str) -> InputError:
+        return InputError(self.describe(location, cause))
+
+    def validate(self, model: type[M], data: Any, location: Location = ()) -> M:
+        try:
+            return model.model_validate(data, context={"folder": self.path.absolute().parent})
+        except ValidationError as error:
+            # A misspelt key also leaves the right one missing, so it is told first.
+            faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+            faults = [fault for fault in faults if not _follows_from_another(fault, faults)]
+            lines = [self.describe([*location, *fault["loc"]], _cause(fault, model)) for fault in faults]
+            raise InputError("\n".join(lines[:MAX_ERRORS])) from None
+
+
+def load_document(path: Path) -> Document:
+    return parse_document(read_text(path, MAX_BYTES), path)
+
+
+def parse_document(text: str, path: Path, max_values: int = MAX_VALUES) -> Document:
+    try:
+        _check_size(text, path, max_values)
+        return Document(path, _yaml().load(text), _yaml().compose(text))
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = str(error.problem).split(" with value")[0]  # the value could be a password
+        raise InputError(f"{path}:{line}: {cause}") from None
+    except (YAMLError, ValueError, TypeError, KeyError, AssertionError, RecursionError) as error:
+        line = text.count("\n", 0, getattr(error, "position", 0)) + 1
+        raise InputError(f"{path}:{line}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _yaml() -> YAML:
+    return YAML(typ="safe", pure=True)
+
+
+def _check_size(text: str, path: Path, max_values: int) -> None:
+    """Counts what aliases expand to, before anything is built."""
+    sizes: dict[str, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    count = 0
+    for event in _yaml().parse(text):
+        line = event.start_mark.line + 1
+        if isinstance(event, events.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in opened):
+                raise InputError(f"{path}:{line}: the alias *{event.anchor} refers to itself")
+            count += sizes.get(str(event.anchor), 1)
+        elif isinstance(event, events.CollectionStartEvent):
+            opened.append((event.anchor, count))
+            count += 1
+        elif isinstance(event, events.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[str(anchor)] = count - before
+        elif isinstance(event, events.ScalarEvent):
+            count += 1
+        if len(opened) > MAX_DEPTH:
+            raise InputError(f"{path}:{line}: nested deeper than the limit of {MAX_DEPTH} levels")
+        if count > max_values:
+            raise InputError(f"{path}:{line}: more than the limit of {max_values:,} values")
+
+
+def _follows_from_another(fault: ErrorDetails, faults: list[ErrorDetails]) -> bool:
+    """A list whose only item is wrong is also reported as too short."""
+    depth = len(fault["loc"])
+    return fault["type"] == "too_short" and any(
+        other["loc"][:depth] == fault["loc"] and len(other["loc"]) > depth for other in faults
+    )
+
+
+def _cause(fault: ErrorDetails, model: type[BaseModel]) -> str:
+    kind, value = fault["type"], fault["input"]
+    if kind == "extra_forbidden":
+        key = str(fault["loc"][-1])
+        return f"unknown key '{key}'{suggestion(key, _keys_at(model, fault['loc'][:-1]))}"
+    if kind == "missing":
+        return "this key is required"
+    if kind == "too_short":
+        return "cannot be empty"
+    if kind == "value_error":
+        return fault["msg"].removeprefix("Value error, ")
+    if value is None:
+        return "has no value"
+    if kind in ("model_type", "dict_type"):
+        return "should be a mapping of keys to values"
+    if kind in ("tuple_type", "list_type"):
+        return "should be a list, such as [one, two]"
+    if kind == "string_type":
+        return "should be text; put it in quotes"
+    return fault["msg"].removeprefix("Input ")
+
+
+def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
+    models = [model]
+    for step in location:
+        fields = [info for one in models for name, info in one.model_fields.items() if (info.alias or name) == step]
+        models = [inner for info in fields for inner in _models_in(info.annotation)] or models
+    return [info.alias or name for one in models for name, info in one.model_fields.items()]
+
+
+def _models_in(annotation: Any) -> list[type[BaseModel]]:
+    if typing.get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [model for argument in typing.get_args(annotation) for model in _models_in(argument)]
