@@ -1,0 +1,183 @@
+"""Lists in JSON and YAML, the installer's metadata.json among them."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from auditor.config.yamlfile import MAX_BYTES, MAX_DEPTH, parse_document
+from auditor.errors import InputError
+from auditor.model import ClusterName
+from auditor.sources.entries import Holds, Misread, Reading, fold, infra_id_in, is_infra_id
+from auditor.sources.objects import KINDS, clusters_of, dig
+
+Where = tuple[str | int, ...]
+
+_WRAPPERS = ("clusters", "items", "infraids", "data", "results")
+_MORE_PAGES = ("next", "nextpage", "nextpagetoken", "nexttoken", "nextcursor", "continue", "hasmore", "truncated")
+_OWNER_TAG = re.compile(r"(?:kubernetes\.io|sigs\.k8s\.io/cluster-api-provider-aws)/cluster/(.*)")
+_SPACE = re.compile(r"\s*")
+
+
+class _Fault(Exception):
+    def __init__(self, where: Where, misread: Misread) -> None:
+        self.where, self.misread = where, misread
+
+
+def parse_json(text: str, reading: Reading) -> list[ClusterName]:
+    """One value, or several in a row, as `jq` and `cat */metadata.json` print them."""
+    decoder = json.JSONDecoder(object_pairs_hook=_without_duplicates)
+    entries: list[ClusterName] = []
+    end = 0
+    while (start := _after_space(text, end)) < len(text):
+        try:
+            data, end = decoder.raw_decode(text, start)
+            entries += _walk(data, (), reading)
+        except json.JSONDecodeError as error:
+            raise Misread(f"not valid JSON, or cut short: {error.msg}", line=error.lineno) from None
+        except (RecursionError, ValueError):
+            raise Misread("not valid JSON: too deep, or a number is too long", line=_line_at(text, start)) from None
+        except Misread as fault:
+            again = [found.start() for found in re.finditer(re.escape(f'"{fault.value}"') + r"\s*:", text)]
+            line = _line_at(text, again[1] if len(again) == 2 else start)
+            raise Misread(fault.cause, fault.value, line) from None
+        except _Fault as fault:
+            line = _line_at(text, start) + _line_in_json(text[start:end], fault.where) - 1
+            raise Misread(fault.misread.cause, fault.misread.value, line) from None
+    return entries
+
+
+def parse_yaml(text: str, reading: Reading) -> list[ClusterName]:
+    if len(text) > MAX_BYTES:
+        raise Misread(f"larger than the limit of {MAX_BYTES // 2**20} MiB for YAML; use JSON", line=1)
+    try:
+        document = parse_document(text, Path("list"))
+    except InputError as error:
+        _, line, cause = str(error).split(":", 2)
+        raise Misread("not valid YAML", cause.strip(), int(line)) from None
+    try:
+        return [] if document.data is None else _walk(document.data, (), reading)
+    except _Fault as fault:
+        raise Misread(fault.misread.cause, fault.misread.value, document.line(fault.where)) from None
+
+
+def _after_space(text: str, position: int) -> int:
+    found = _SPACE.match(text, position)
+    return found.end() if found else position
+
+
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
+def _line_in_json(text: str, where: Where) -> int:
+    """The JSON parser keeps no positions, but JSON is also YAML."""
+    if len(text) <= MAX_BYTES and "\n" in text:
+        with suppress(InputError):
+            return parse_document(text.replace("\t", " "), Path("list")).line(where)
+    return 1
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in data:
+            raise Misread("a key is given twice, and one value would be lost", key)
+        data[key] = value
+    return data
+
+
+def _walk(data: Any, where: Where, reading: Reading) -> list[ClusterName]:
+    try:
+        if len(where) > MAX_DEPTH:
+            raise Misread(f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if isinstance(data, list):
+            return [entry for index, item in enumerate(data) for entry in _walk(item, (*where, index), reading)]
+        if not isinstance(data, dict):
+            return reading.cell(_text(data))
+        if data.get("kind") in KINDS and not reading.column:
+            if not reading.alive:
+                raise Misread(f"a {data['kind']} shows that a cluster is alive, so it cannot be in a dead list")
+            return clusters_of(data["kind"], data)
+        if (key := _wrapper_key(data, reading)) is not None:
+            return _walk(data[key] or [], (*where, key), reading)
+        return _record(data, reading, top=not where)
+    except Misread as fault:
+        raise _Fault(where, fault) from None
+
+
+def _text(value: Any) -> str:
+    if value is None:
+        raise Misread("an entry has no value")
+    if not isinstance(value, str):
+        raise Misread("should be an infraID or a cluster name, as text; put it in quotes", str(value))
+    return value
+
+
+def _wrapper_key(data: dict[Any, Any], reading: Reading) -> Any:
+    """The key under which a mapping holds the list, if it does."""
+    names = (*_WRAPPERS, *(("alive", "live") if reading.alive else ("dead",)))
+    keys = [key for key, value in data.items() if fold(str(key)) in names and isinstance(value, list | dict | None)]
+    if not keys or any(reading.holds(str(key)) is Holds.INFRA_ID for key in data if key not in keys):
+        return None
+    key = keys[0]
+    opposite = ("dead",) if reading.alive else ("alive", "live")
+    rest = {fold(str(other)): value for other, value in data.items() if other != key}
+    for name, value in rest.items():
+        if name not in opposite and value and (isinstance(value, list) or infra_id_in(_strings(value))):
+            raise Misread("a second list or cluster stands beside the list; keep all in one", name)
+    about = rest | {
+        fold(str(name)): value for inner in rest.values() if isinstance(inner, dict) for name, value in inner.items()
+    }
+    total = about.get("total", about.get("count"))
+    if any(about.get(name) for name in _MORE_PAGES) or (isinstance(total, int) and total > len(data[key] or [])):
+        raise Misread("this is one page of a longer list")
+    if about.get("error") or about.get("errors"):
+        raise Misread("the list comes with an error")
+    return key
+
+
+def _record(data: dict[Any, Any], reading: Reading, top: bool) -> list[ClusterName]:
+    fields = []
+    for key, value in data.items():
+        holds = reading.holds(str(key))
+        if holds is Holds.OTHER or (holds is Holds.EITHER and not isinstance(value, str)):
+            fields += [(Holds.OTHER, text) for text in _strings(value)]
+        elif value is not None:
+            fields.append((holds, _text(value)))
+    if not any(holds is Holds.INFRA_ID for holds, _ in fields):
+        fields += [(Holds.INFRA_ID, infra_id) for infra_id in _identified(data)]
+    given = [text for holds, text in fields if holds is Holds.INFRA_ID]
+    if top and given and not any(text.strip() for text in given):
+        raise Misread("the infraID is empty")
+    if top and not given and "clustername" not in map(fold, map(str, data)):
+        raise Misread("neither a metadata.json nor a list of clusters; put the list under the key 'clusters'")
+    return reading.record(fields)
+
+
+def _identified(data: dict[Any, Any]) -> Iterator[str]:
+    """Where a metadata.json has no infraID (before 4.1, or written by a pruner), its tag filters name the cluster."""
+    filters = dig(data, "aws", "identifier") or []
+    for tags in filters if isinstance(filters, list) else [filters]:
+        if not tags or not isinstance(tags, dict):
+            raise Misread("aws.identifier has an empty filter")
+        for key, value in tags.items():
+            if (found := _OWNER_TAG.fullmatch(str(key))) and value == "owned":
+                yield found[1]
+    on_openstack = dig(data, "openstack", "identifier", "openshiftClusterID")
+    if isinstance(on_openstack, str) and is_infra_id(on_openstack):
+        yield on_openstack
+
+
+def _strings(data: Any) -> Iterator[str]:
+    pending = [data]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict):
+            pending += [*value, *value.values()]
+        elif isinstance(value, list):
+            pending += value

@@ -1,0 +1,125 @@
+"""Turns one cell, or one record of named fields, into entries. Tables and documents both come through here."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from auditor.model import ClusterName
+
+_SUFFIX = "-[bcdfghjklmnpqrstvwxz2456789]{5}"
+_INFRA_ID = re.compile(rf"[a-z0-9][a-z0-9-]{{0,20}}{_SUFFIX}")
+_NAME = re.compile(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")
+_GLOB = re.compile(r"[a-z0-9.*?-]{1,253}")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_LONGEST_STEM = 21
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+# What a broken script or server prints in place of a list.
+_NOT_CLUSTERS = re.compile(r"null|none|nil|undefined|nan|true|false|ok|error|failed|timeout|unauthorized|forbidden")
+
+
+class Misread(Exception):
+    """`value` is kept apart from `cause`, because a server's or a command's text may hold a secret."""
+
+    def __init__(self, cause: str, value: str = "", line: int = 0) -> None:
+        self.cause, self.value, self.line = cause, value, line
+
+
+class Holds(IntEnum):
+    """What a column or key holds, the most telling last."""
+
+    OTHER = 0
+    EITHER = 1
+    NAME = 2
+    INFRA_ID = 3
+
+
+_HEADINGS = {
+    **dict.fromkeys(("cluster", "clusters", "id", "clusterid"), Holds.EITHER),
+    **dict.fromkeys(("name", "clustername"), Holds.NAME),
+    **dict.fromkeys(("infraid", "infraids", "infraname", "infrastructureid", "infrastructurename"), Holds.INFRA_ID),
+}
+
+
+def clean(text: str) -> str:
+    return text.translate(_INVISIBLE).strip()
+
+
+def fold(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.lower())
+
+
+def is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text.lower()))
+
+
+def is_infra_id(text: str) -> bool:
+    """Whether it has the shape that the installer gives one."""
+    return bool(_INFRA_ID.fullmatch(text.lower()))
+
+
+def infra_id_in(texts: Iterable[str]) -> str:
+    return next((word for text in texts for word in re.findall(r"[\w-]+", text) if is_infra_id(word)), "")
+
+
+@dataclass(frozen=True)
+class Reading:
+    alive: bool
+    column: str = ""
+
+    def holds(self, heading: str) -> Holds:
+        if self.column:
+            return Holds.INFRA_ID if fold(heading) == fold(self.column) else Holds.OTHER
+        return _HEADINGS.get(fold(heading), Holds.OTHER)
+
+    def cell(self, text: str) -> list[ClusterName]:
+        """An infraID, a cluster name or a glob: a plain list does not say which."""
+        value = clean(text).strip("'\"").strip().lower()
+        if ("*" in value or "?" in value) and _GLOB.fullmatch(value):
+            if not self.alive:
+                raise Misread("a dead list takes exact infraIDs, not patterns", text)
+            if "?" in value and "*" not in value and not value.endswith("?"):
+                raise Misread("a '?' here may be a character lost in saving; end a pattern with '*'", text)
+            return [ClusterName(pattern=value)]
+        _check(value, text)
+        # The installer would have changed such a name on its way into the infraID.
+        changed = not is_infra_id(value) and (len(value) > _LONGEST_STEM or "." in value or "--" in value)
+        return [ClusterName(infra_id=value), *([ClusterName(name=value)] if changed and self.alive else [])]
+
+    def record(self, fields: Sequence[tuple[Holds, str]]) -> list[ClusterName]:
+        given = [(holds, text) for holds, text in fields if clean(text)]
+        if exact := [text for holds, text in given if holds is Holds.INFRA_ID]:
+            if len({clean(text).lower() for text in exact}) > 1:
+                raise Misread("two different infraIDs are given for one cluster")
+            return self.cell(exact[0])
+        if stray := infra_id_in(text for holds, text in given if holds is Holds.OTHER):
+            raise Misread("an infraID stands outside an infraID column or key; rename that, or set 'column'", stray)
+        names = [text for holds, text in given if holds is Holds.NAME]
+        either = [text for holds, text in given if holds is Holds.EITHER]
+        # Beside something better, an 'id' is often a row number or a UUID.
+        either = [text for text in either if not _is_serial(clean(text).lower())] or ([] if names else either)
+        if not names and not either:
+            raise Misread("no infraID or cluster name is given")
+        return [entry for text in either for entry in self.cell(text)] + [e for text in names for e in self._name(text)]
+
+    def _name(self, text: str) -> list[ClusterName]:
+        first = self.cell(text)[0]
+        if first.pattern:
+            return [first]
+        # People also put infraIDs under this heading.
+        return [ClusterName(name=first.infra_id), *([first] if self.alive else [])]
+
+
+def _is_serial(value: str) -> bool:
+    return (value.isdigit() and len(value) < 10) or bool(_UUID.fullmatch(value))
+
+
+def _check(value: str, text: str) -> None:
+    if re.fullmatch(r"\d([.,]\d+)?e\+\d+", value):
+        raise Misread("a spreadsheet has turned this ID into a number; format the column as text", text)
+    if _UUID.fullmatch(value):
+        raise Misread("this is a cluster's UUID, from which its infraID cannot be told; list the infraID", text)
+    if re.match(r"(api|console-openshift-console\.apps)\..+\.", value):
+        raise Misread("this is a host name; list the infraID or the cluster name", text)
+    if not _NAME.fullmatch(value) or _NOT_CLUSTERS.fullmatch(value) or _is_serial(value):
+        raise Misread("not an infraID or a cluster name", text)
