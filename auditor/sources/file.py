@@ -3,6 +3,7 @@
 import glob
 import os
 from datetime import UTC, datetime
+from fnmatch import fnmatch
 from itertools import takewhile
 from pathlib import Path
 
@@ -31,21 +32,22 @@ def _paths(folder: Path, name: Path) -> list[Path]:
     return sorted(set(_expand(folder.joinpath(*fixed), name.parts[len(fixed) :])))
 
 
-def _expand(path: Path, parts: tuple[str, ...]) -> list[Path]:
+def _expand(path: Path, parts: tuple[str, ...], above: tuple[str, ...] = ()) -> list[Path]:
     """Unlike `glob`, which passes over a folder that it cannot read, and so over the clusters in it."""
     if not parts:
-        return [path]
+        return [] if path.is_dir() else [path]
     try:
-        names = os.listdir(path)
+        names = [name for name in os.listdir(path) if _is_meant(name, parts[0])]
     except NotADirectoryError:
         return []
     except OSError as error:
         raise SourceError(f"{path}: cannot be read: {error.strerror}") from None
     if parts[0] != "**":
-        matched = [name for name in names if Path(name).match(parts[0]) and _is_meant(name, parts[0])]
-        return [found for name in matched for found in _expand(path / name, parts[1:])]
-    below = [path / name for name in names if _is_meant(name, "**") and not (path / name).is_symlink()]
-    return _expand(path, parts[1:] or ("*",)) + [found for child in below for found in _expand(child, parts)]
+        return [found for name in names if fnmatch(name, parts[0]) for found in _expand(path / name, parts[1:])]
+    if (real := os.path.realpath(path)) in above:
+        return []  # a link that leads back up
+    below = [found for name in names for found in _expand(path / name, parts, (*above, real))]
+    return _expand(path, parts[1:] or ("*",)) + below
 
 
 def _is_meant(name: str, pattern: str) -> bool:

@@ -25,10 +25,6 @@ def parse_list(text: str, origin: str, question: Question) -> list[ClusterName]:
     return entries
 
 
-def is_json(text: str) -> bool:
-    return text.lstrip().startswith(("[", "{"))
-
-
 def _without_last_line(text: str, expected: str) -> str:
     if not expected:
         return text
@@ -42,7 +38,7 @@ def _parse(text: str, origin: str, reading: Reading) -> list[ClusterName]:
     lines = text.split("\n")
     if origin.endswith((".yaml", ".yml")):
         return _unless_cut(parse_yaml(text, reading), lines)
-    if is_json(text):
+    if text.lstrip().startswith(("[", "{")):
         return parse_json(text, reading)
     header = find_header(lines, reading)
     first = next((line for line in map(clean, lines) if line and not line.startswith("#")), "")
