@@ -58,7 +58,7 @@ def _configuration(settings: Kubernetes) -> Any:
     named = str(settings.kubeconfig or os.environ.get("KUBECONFIG", ""))
     if not named and not settings.context and os.environ.get("KUBERNETES_SERVICE_HOST"):
         try:
-            config.load_incluster_config(configuration)
+            config.load_incluster_config(configuration)  # type: ignore[no-untyped-call]
         except config.ConfigException as error:
             raise SourceError(f"the pod's service account cannot be used: {error}") from None
         return configuration
@@ -66,7 +66,7 @@ def _configuration(settings: Kubernetes) -> Any:
     if not any(os.path.exists(one) for one in path.split(os.pathsep)):
         raise SourceError(f"{path}: no such kubeconfig")
     try:
-        config.load_kube_config(path, settings.context or None, configuration)
+        config.load_kube_config(path, settings.context or None, configuration)  # type: ignore[no-untyped-call]
     except Exception:
         # The library's messages quote the file, which holds credentials.
         context = f"the context '{settings.context}'" if settings.context else "a current context"
