@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, events, nodes
+from ruamel.yaml.constructor import ConstructorError, SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from auditor.errors import InputError, suggestion
@@ -21,6 +22,14 @@ MAX_BYTES = 2**20
 MAX_DEPTH = 30
 MAX_VALUES = 100_000
 MAX_ERRORS = 10
+
+_CURLY_QUOTES = tuple("\u201c\u201d\u201e\u2018\u2019")
+_ADVICE = {
+    "undefined alias": "; put a value that starts with * in quotes",
+    "'\\t'": "; use spaces, not tabs",
+    "unknown escape": "; put a value with backslashes in single quotes",
+    "mapping values are not allowed": "; check the indentation, and put a value with ': ' in quotes",
+}
 
 
 @dataclass(frozen=True)
@@ -65,23 +74,42 @@ def load_document(path: Path) -> Document:
 
 
 def parse_document(text: str, path: Path, max_values: int = MAX_VALUES) -> Document:
+    text = _with_plain_spaces(text)
     try:
-        _check_size(text, path, max_values)
+        _check_events(text, path, max_values)
         return Document(path, _yaml().load(text), _yaml().compose(text))
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = str(error.problem).split(" with value")[0]  # the value could be a password
-        raise InputError(f"{path}:{line}: {cause}") from None
+        advice = next((advice for sign, advice in _ADVICE.items() if sign in cause), "")
+        raise InputError(f"{path}:{line}: {cause}{advice}") from None
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError, RecursionError) as error:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
-        raise InputError(f"{path}:{line}: not valid YAML: {str(error).splitlines()[0]}") from None
+        raise InputError(f"{path}:{line}: not valid YAML: {''.join(str(error).splitlines()[:1])}") from None
+
+
+def _with_plain_spaces(text: str) -> str:
+    """Text pasted from a web page is indented with no-break spaces, which YAML would read as part of a key."""
+    return "\n".join(line.rstrip(" \t") for line in text.replace("\u00a0", " ").split("\n"))
+
+
+class _Constructor(SafeConstructor):
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        """Gives a line to a value that cannot be built, such as the date 2026-02-30."""
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, KeyError, IndexError):
+            cause = f"not a valid {str(node.tag).rpartition(':')[2]}; if it is text, put it in quotes"
+            raise ConstructorError(problem=cause, problem_mark=node.start_mark) from None
 
 
 def _yaml() -> YAML:
-    return YAML(typ="safe", pure=True)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Constructor
+    return yaml
 
 
-def _check_size(text: str, path: Path, max_values: int) -> None:
+def _check_events(text: str, path: Path, max_values: int) -> None:
     """Counts what aliases expand to, before anything is built."""
     sizes: dict[str, int] = {}
     opened: list[tuple[str | None, int]] = []
@@ -100,6 +128,8 @@ def _check_size(text: str, path: Path, max_values: int) -> None:
             sizes[str(anchor)] = count - before
         elif isinstance(event, events.ScalarEvent):
             count += 1
+            if not event.style and event.value.startswith(_CURLY_QUOTES):
+                raise InputError(f"{path}:{line}: curly quotes would be read as part of the value; use straight ones")
         if len(opened) > MAX_DEPTH:
             raise InputError(f"{path}:{line}: nested deeper than the limit of {MAX_DEPTH} levels")
         if count > max_values:
