@@ -1,0 +1,177 @@
+"""Instances, and what launches and places them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditor.clouds.aws.kinds.declare import Fields, Source, declare, described
+from auditor.clouds.aws.session import Api, AwsSession, Item
+from auditor.clouds.aws.tags import flags_if
+from auditor.clouds.base import Family, Role
+from auditor.clouds.errors import CloudError
+from auditor.clouds.links import has_part, inside, relied_on_by, relies_on, uses
+from auditor.clouds.listing import Listing
+from auditor.model import Flag, Link, Resource
+
+_STANDARD_FAMILY = re.compile(r"([acdhimrtz]|i[ms])\d")  # those that share the quota of standard vCPUs
+_TEMPLATES = Source("DescribeLaunchTemplates", "LaunchTemplates", "LaunchTemplateId")
+
+
+def _instance(item: Item, api: Api) -> Fields:
+    interfaces = [(eni["NetworkInterfaceId"], eni.get("Attachment", {})) for eni in item.get("NetworkInterfaces", ())]
+    disks = [device["Ebs"] for device in item.get("BlockDeviceMappings", ()) if "Ebs" in device]
+    first_attached = (attachment.get("AttachTime") for _, attachment in interfaces if not attachment.get("DeviceIndex"))
+    billed = item["State"]["Name"] in ("pending", "running")
+    market = item.get("InstanceLifecycle") or "instance"
+    counted = billed and market == "instance" and _STANDARD_FAMILY.match(item["InstanceType"])
+    cpu = item.get("CpuOptions", {})
+    return {
+        "uid": item["InstanceId"],
+        "created": next(first_attached, None) or item.get("LaunchTime"),  # LaunchTime is the latest start
+        "links": [
+            inside("subnet", item.get("SubnetId", "")),
+            *(uses("security-group", group["GroupId"]) for group in item.get("SecurityGroups", ())),
+            *(_device("network-interface", id, attachment) for id, attachment in interfaces),
+            *(_device("volume", disk.get("VolumeId", ""), disk) for disk in disks),
+            uses("instance-profile", item.get("IamInstanceProfile", {}).get("Arn", "")),
+            uses("placement-group", item.get("Placement", {}).get("GroupName", "")),
+            relies_on("image", item.get("ImageId", "")),
+        ],
+        "usage": [(f"{market}/{item['InstanceType']}", 1)] if billed else (),
+        "data": {"standard_vcpus": cpu.get("CoreCount", 0) * cpu.get("ThreadsPerCore", 1) if counted else 0},
+    }
+
+
+def _device(kind: str, id: str, attachment: Item) -> Link:
+    return has_part(kind, id) if attachment.get("DeleteOnTermination") else uses(kind, id)
+
+
+def _with_protection(session: AwsSession, instance: Resource) -> Resource:
+    api = session.api("ec2", instance.region)
+    reply = api.call("DescribeInstanceAttribute", InstanceId=instance.id, Attribute="disableApiTermination")
+    protected = reply.get("DisableApiTermination", {}).get("Value")
+    return replace(instance, flags=instance.flags | {Flag.PROTECTED}) if protected else instance
+
+
+def _scaling_group(item: Item, api: Api) -> Fields:
+    members = [m["InstanceId"] for m in item.get("Instances", ()) if not m["LifecycleState"].startswith("Terminat")]
+    mixed = item.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {})
+    templates = [entry.get("LaunchTemplateSpecification", {}) for entry in (mixed, *mixed.get("Overrides", ()))]
+    templates.append(item.get("LaunchTemplate", {}))
+    return {
+        "name": item["AutoScalingGroupName"],
+        "uid": item.get("AutoScalingGroupARN", ""),
+        "created": item.get("CreatedTime"),
+        "links": [
+            *(uses("instance", member) for member in members),
+            # Deleting the group ends its instances, so one that stays holds it.
+            *(relied_on_by("instance", member) for member in members),
+            # Not `inside`: an unmarked group in a cluster's network is a stranger, as its instances are.
+            *(uses("subnet", subnet.strip()) for subnet in item.get("VPCZoneIdentifier", "").split(",")),
+            *(uses("launch-template", template.get("LaunchTemplateId", "")) for template in templates),
+            *(uses("target-group", arn) for arn in item.get("TargetGroupARNs", ())),
+            *(uses("classic-load-balancer", name) for name in item.get("LoadBalancerNames", ())),
+            uses("placement-group", item.get("PlacementGroup", "")),
+        ],
+        "flags": flags_if({Flag.PROTECTED: item.get("DeletionProtection", "none") != "none"}),
+    }
+
+
+def _template(item: Item, api: Api) -> Fields:
+    return {"name": item["LaunchTemplateName"], "created": item.get("CreateTime")}
+
+
+def _list_templates(session: AwsSession, listing: Listing) -> Iterator[Resource]:
+    api = session.api("ec2", listing.region)
+    templates = list(_TEMPLATES.existing(api))
+    needs: dict[str, list[Link]] = defaultdict(list)
+    try:
+        current = ["$Latest", "$Default"]  # with no template named, these are read for all of them at once
+        versions = api.items("DescribeLaunchTemplateVersions", "LaunchTemplateVersions", Versions=current)
+        for version in versions if templates else ():
+            needs[version["LaunchTemplateId"]] += _template_needs(version.get("LaunchTemplateData", {}))
+    except CloudError as error:
+        listing.partial(error)
+    for item in templates:
+        fields = {**_template(item, api), "links": needs[item["LaunchTemplateId"]]}
+        yield described(listing, api, _TEMPLATES, item, fields)
+
+
+def _template_needs(launch: Item) -> Iterator[Link]:
+    profile = launch.get("IamInstanceProfile", {})
+    yield relies_on("image", launch.get("ImageId", ""))
+    yield relies_on("instance-profile", profile.get("Arn") or profile.get("Name", ""))
+    yield from (relies_on("security-group", group) for group in launch.get("SecurityGroupIds", ()))
+    for interface in launch.get("NetworkInterfaces", ()):
+        yield relies_on("subnet", interface.get("SubnetId", ""))
+        yield from (relies_on("security-group", group) for group in interface.get("Groups", ()))
+
+
+KINDS = (
+    declare(
+        "instance",
+        Source(
+            "DescribeInstances",
+            "Reservations[].Instances[]",
+            "InstanceId",
+            "instance-id",
+            state="State.Name",
+            gone=("terminated",),
+        ),
+        _instance,
+        "TerminateInstances",
+        deleter=lambda api, instance: api.call("TerminateInstances", InstanceIds=[instance.id]),
+        family=Family.COMPUTE,
+        role=Role.MACHINE,
+        reread=_with_protection,
+        reads=("DescribeInstanceAttribute",),
+        uses=(
+            "subnet",
+            "security-group",
+            "network-interface",
+            "elastic-ip",
+            "volume",
+            "instance-profile",
+            "placement-group",
+            "image",
+        ),
+    ),
+    declare(
+        "auto-scaling-group",
+        Source(
+            "DescribeAutoScalingGroups",
+            "AutoScalingGroups",
+            "AutoScalingGroupName",
+            state="Status",
+            service="autoscaling",
+        ),
+        _scaling_group,
+        "DeleteAutoScalingGroup",
+        deleter=lambda api, group: api.call("DeleteAutoScalingGroup", AutoScalingGroupName=group.id, ForceDelete=True),
+        family=Family.MACHINE_GROUP,
+        role=Role.MANAGER,
+        free=True,
+        uses=("instance", "subnet", "launch-template", "target-group", "classic-load-balancer", "placement-group"),
+    ),
+    declare(
+        "launch-template",
+        _TEMPLATES,
+        _template,
+        "DeleteLaunchTemplate",
+        list=_list_templates,
+        family=Family.MACHINE_GROUP,
+        free=True,
+        reads=("DescribeLaunchTemplateVersions",),
+        uses=("image", "instance-profile", "security-group", "subnet"),
+    ),
+    declare(
+        "placement-group",
+        Source("DescribePlacementGroups", "PlacementGroups", "GroupName"),
+        lambda item, api: {"name": item["GroupName"], "uid": item.get("GroupId", "")},
+        "DeletePlacementGroup",
+        family=Family.MACHINE_GROUP,
+        free=True,
+        untag=None,
+    ),
+)
