@@ -96,7 +96,7 @@ def _walk(data: Any, where: Where, reading: Reading) -> list[ClusterName]:
         if isinstance(data, list):
             return [entry for index, item in enumerate(data) for entry in _walk(item, (*where, index), reading)]
         if not isinstance(data, dict):
-            return reading.cell(_text(data))
+            return [reading.cell(_text(data))]
         if data.get("kind") in KINDS and not reading.column:
             if not reading.alive:
                 raise Misread(f"a {data['kind']} shows that a cluster is alive, so it cannot be in a dead list")

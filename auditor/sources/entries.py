@@ -12,7 +12,6 @@ _INFRA_ID = re.compile(rf"[a-z0-9][a-z0-9-]{{0,20}}{_SUFFIX}")
 _NAME = re.compile(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")
 _GLOB = re.compile(r"[a-z0-9.*?-]{1,253}")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_LONGEST_STEM = 21
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 # What a broken script or server prints in place of a list.
 _NOT_CLUSTERS = re.compile(r"null|none|nil|undefined|nan|true|false|ok|error|failed|timeout|unauthorized|forbidden")
@@ -72,7 +71,7 @@ class Reading:
             return Holds.INFRA_ID if fold(heading) == fold(self.column) else Holds.OTHER
         return _HEADINGS.get(fold(heading), Holds.OTHER)
 
-    def cell(self, text: str) -> list[ClusterName]:
+    def cell(self, text: str) -> ClusterName:
         """An infraID, a cluster name or a glob: a plain list does not say which."""
         value = clean(text).strip("'\"").strip().lower()
         if ("*" in value or "?" in value) and _GLOB.fullmatch(value):
@@ -80,34 +79,31 @@ class Reading:
                 raise Misread("a dead list takes exact infraIDs, not patterns", text)
             if "?" in value and "*" not in value and not value.endswith("?"):
                 raise Misread("a '?' here may be a character lost in saving; end a pattern with '*'", text)
-            return [ClusterName(pattern=value)]
+            return ClusterName(pattern=value)
         _check(value, text)
-        # The installer would have changed such a name on its way into the infraID.
-        changed = not is_infra_id(value) and (len(value) > _LONGEST_STEM or "." in value or "--" in value)
-        return [ClusterName(infra_id=value), *([ClusterName(name=value)] if changed and self.alive else [])]
+        return ClusterName(infra_id=value)
 
     def record(self, fields: Sequence[tuple[Holds, str]]) -> list[ClusterName]:
         given = [(holds, text) for holds, text in fields if clean(text)]
+        names = [text for holds, text in given if holds is Holds.NAME]
         if exact := [text for holds, text in given if holds is Holds.INFRA_ID]:
             if len({clean(text).lower() for text in exact}) > 1:
                 raise Misread("two different infraIDs are given for one cluster")
-            return self.cell(exact[0])
+            # What has no infraID's shape may be a placeholder, such as 'pending': then the name has to protect.
+            spare = [] if is_infra_id(clean(exact[0])) else [text for text in names if is_name(clean(text))]
+            return [self.cell(exact[0]), *map(self._name, spare)]
         if stray := infra_id_in(text for holds, text in given if holds is Holds.OTHER):
             raise Misread("an infraID stands outside an infraID column or key; rename that, or set 'column'", stray)
-        names = [text for holds, text in given if holds is Holds.NAME]
         either = [text for holds, text in given if holds is Holds.EITHER]
         # Beside something better, an 'id' is often a row number or a UUID.
         either = [text for text in either if not _is_serial(clean(text).lower())] or ([] if names else either)
         if not names and not either:
             raise Misread("no infraID or cluster name is given")
-        return [entry for text in either for entry in self.cell(text)] + [e for text in names for e in self._name(text)]
+        return [*map(self.cell, either), *map(self._name, names)]
 
-    def _name(self, text: str) -> list[ClusterName]:
-        first = self.cell(text)[0]
-        if first.pattern:
-            return [first]
-        # People also put infraIDs under this heading.
-        return [ClusterName(name=first.infra_id), *([first] if self.alive else [])]
+    def _name(self, text: str) -> ClusterName:
+        entry = self.cell(text)
+        return ClusterName(name=entry.infra_id, pattern=entry.pattern)
 
 
 def _is_serial(value: str) -> bool:
@@ -117,6 +113,8 @@ def _is_serial(value: str) -> bool:
 def _check(value: str, text: str) -> None:
     if re.fullmatch(r"\d([.,]\d+)?e\+\d+", value):
         raise Misread("a spreadsheet has turned this ID into a number; format the column as text", text)
+    if re.fullmatch(r"(grand |sub)?total|sum", value):
+        raise Misread("a row of totals is not a cluster; remove it, or start it with #", text)
     if _UUID.fullmatch(value):
         raise Misread("this is a cluster's UUID, from which its infraID cannot be told; list the infraID", text)
     if re.match(r"(api|console-openshift-console\.apps)\..+\.", value):

@@ -76,13 +76,13 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _plain(lines: list[str], reading: Reading) -> list[ClusterName]:
-    entries = []
+    entries: list[ClusterName] = []
     for index, line in _filled(lines):
         words = [word for word in re.split(r"[\s,;]+", _COMMENT.sub("", clean(line))) if word.strip("'\"")]
         try:
             if len(words) != 1 and not (words and all(is_infra_id(word.strip("'\"")) for word in words)):
                 raise Misread("not one cluster; start a comment with #, or give a table an infraID heading", line)
-            entries += [entry for word in words for entry in reading.cell(word)]
+            entries += map(reading.cell, words)
         except Misread as fault:
             raise Misread(fault.cause, fault.value, index + 1) from None
     return entries

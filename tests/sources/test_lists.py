@@ -75,6 +75,7 @@ REFUSED = {
     "a cluster above the header": (f"{TWO}\ninfraID\n{ONE}\n", 1, "above the header"),
     "a name above the header": (f"staging\nname\n{ONE}\n", 1, "above the header"),
     "a row with no cluster": (f"infraID,owner\n{ONE},a\n,b\n", 3, "no infraID"),
+    "a row of totals": ("name,cost\nTotal,0\n", 2, "totals"),
     "a long row": (f"owner,infraID\nDoe, J,{ONE}\n", 2, "3 cells"),
     "a shifted row": (f"owner,infraID,note\nDoe, Jo,{ONE}\n", 2, "another column"),
     "another delimiter": (f"infraID,owner\n{ONE};a\n{TWO},b\n", 2, "not an infraID"),
@@ -135,19 +136,9 @@ def test_one_file_can_hold_both_lists():
     assert (parse(text), parse(text, "dead")) == (ids(ONE), ids(TWO))
 
 
-def test_a_row_with_no_infra_id_yet_protects_by_name():
-    assert ClusterName(name="demo") in parse(f"name,infraID\nqe-east,{TWO}\ndemo,\n")
-
-
-def test_an_infra_id_under_a_name_heading_protects_but_does_not_condemn():
-    text = f"name,infraID\n{ONE},\nx,{TWO}\n"
-    assert ids(ONE)[0] in parse(text)
-    assert ids(ONE)[0] not in parse(text, "dead")
-
-
-@pytest.mark.parametrize("name", ["team.staging", "a-name-that-the-installer-cuts"])
-def test_a_name_that_the_installer_changes_protects_by_name(name):
-    assert ClusterName(name=name) in parse(f"{name}\n")
+@pytest.mark.parametrize("placeholder", ["", "pending", "TBD"])
+def test_a_row_with_no_infra_id_yet_protects_by_name(placeholder):
+    assert ClusterName(name="demo") in parse(f"name,infraID\nqe-east,{TWO}\ndemo,{placeholder}\n")
 
 
 def test_a_first_line_of_cluster_may_be_a_cluster():
