@@ -1,0 +1,204 @@
+"""Neutron's ports and trunks. A port's `device_owner` says who else has a stake in it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from auditor.clouds.base import Family
+from auditor.clouds.errors import InUse
+from auditor.clouds.links import attached, inside, part_of, relies_on, used_by, uses
+from auditor.clouds.openstack.api import Api
+from auditor.clouds.openstack.declare import declare, neutron_untag
+from auditor.clouds.openstack.services import LOAD_BALANCERS, NETWORKS, PORTS, SERVERS, TRUNKS, Item
+from auditor.clouds.openstack.view import View
+from auditor.model import Flag, Link, Resource
+
+if TYPE_CHECKING:
+    from auditor.clouds.openstack.session import OpenStackSession
+
+NETWORKS_A_QUERY = 80  # keeps a URL under 4 kB
+
+INTERFACE_OWNERS = (
+    "network:router_interface",
+    "network:router_interface_distributed",
+    "network:ha_router_replicated_interface",
+)
+_NEUTRONS_OWN = ("network:", "ovn-lb-hm:")  # DHCP, metadata, gateway and probe ports come and go by themselves
+_SERVER_OWNER, _BALANCER_OWNER, _TRUNK_OWNER = "compute:", "Octavia", "trunk:subport"
+
+
+def all_ports(view: View) -> Sequence[Item]:
+    """The project's ports, and other projects' ports on its networks, which hold those networks."""
+
+    def read() -> Sequence[Item]:
+        ports, networks = list(view.own(PORTS)), [network["id"] for network in view.own(NETWORKS)]
+        for start in range(0, len(networks), NETWORKS_A_QUERY):
+            some = networks[start : start + NETWORKS_A_QUERY]
+            found = view.api.visible(PORTS, network_id=some)
+            ports += [port for port in found if port.get("network_id") in some and not view.api.is_own(PORTS, port)]
+        return ports
+
+    return view.once("all ports", read)
+
+
+def is_open(network: Item) -> bool:
+    """Whether other projects may use it."""
+    return bool(network.get("shared") or network.get("router:external"))
+
+
+def is_open_network(view: View, id: str) -> bool:
+    return any(map(is_open, view.related(NETWORKS).get(id, ())))
+
+
+def in_network(view: View, id: str) -> Link:
+    """Being on a network that is open to all shows nothing about ownership."""
+    return (uses if is_open_network(view, id) else inside)("network", id)
+
+
+def subnets_of(port: Item) -> list[str]:
+    return [address["subnet_id"] for address in port.get("fixed_ips") or ()]
+
+
+def ports_holding(api: Api, field: str, id: str, **query: str) -> Iterator[tuple[str, str]]:
+    """`field` is that of a port which names the held resource."""
+    for port in api.visible(PORTS, **query):
+        named = subnets_of(port) if field == "fixed_ips" else port.get(field) or ()
+        owner = port.get("device_owner") or ""
+        if id in named and (owner in INTERFACE_OWNERS or not owner.startswith(_NEUTRONS_OWN)):
+            yield "router-interface" if owner in INTERFACE_OWNERS else "port", port["id"]
+
+
+def _by_address(view: View) -> Mapping[tuple[str, str], str]:
+    def index() -> Mapping[tuple[str, str], str]:
+        return {
+            (port.get("network_id", ""), address.get("ip_address", "")): port.get("id", "")
+            for port in all_ports(view)
+            for address in port.get("fixed_ips") or ()
+        }
+
+    return view.once("ports by address", index)
+
+
+def _virtual_ip_ports(view: View, port: Item) -> list[str]:
+    """The ports that reserve the further addresses which this one answers on."""
+    addresses = [pair["ip_address"] for pair in port.get("allowed_address_pairs") or ()]
+    found = [_by_address(view).get((port["network_id"], address)) for address in addresses]
+    return [id for id in found if id and id != port["id"]]
+
+
+def _amphorae(view: View) -> Mapping[str, Sequence[str]]:
+    """The load balancers of each amphora: a server in Octavia's project whose ports are on our networks."""
+
+    def index() -> Mapping[str, Sequence[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        balancers = view.related(LOAD_BALANCERS, "vip_port_id")
+        for port in all_ports(view):
+            if (port.get("name") or "").startswith("octavia-lb-vrrp-") and port.get("device_id"):
+                for vip in _virtual_ip_ports(view, port):
+                    found[port["device_id"]] += [balancer["id"] for balancer in balancers.get(vip, ())]
+        return dict(found)
+
+    return view.once("amphorae", index)
+
+
+def _balancer_links(view: View, port: Item) -> list[Link]:
+    """Octavia removes the ports that it made, and leaves one that it was given."""
+    if balancers := _amphorae(view).get(port["device_id"]):
+        return [part_of("load-balancer", id) for id in balancers]
+    if served := view.related(LOAD_BALANCERS, "vip_port_id").get(port["id"]):
+        made = port["device_owner"] == _BALANCER_OWNER or port["name"] == f"ovn-lb-vip-{served[0]['id']}"
+        return [(part_of if made else used_by)("load-balancer", balancer["id"]) for balancer in served]
+    return []
+
+
+def _device_links(view: View, port: Item) -> list[Link]:
+    """None for a device that is known to be gone: that is how many ports leak."""
+    owner, device = port["device_owner"], port["device_id"]
+    if device and owner.startswith(_SERVER_OWNER) and view.may_exist(SERVERS, device):
+        return [used_by("server", device)]
+    if device and owner == _BALANCER_OWNER and view.may_exist(LOAD_BALANCERS, device.removeprefix("lb-")):
+        return [used_by("load-balancer", device.removeprefix("lb-"))]
+    return []
+
+
+def _port(view: View, port: Item) -> Resource | None:
+    owner, groups = port["device_owner"], port.get("security_groups") or ()
+    if owner.startswith(_NEUTRONS_OWN):
+        return None
+    links = [in_network(view, port["network_id"]), *(uses("subnet", id) for id in subnets_of(port))]
+    flags, stakes = [], _balancer_links(view, port)
+    if not stakes:
+        if not view.api.is_own(PORTS, port):
+            flags = [Flag.FOREIGN, Flag.STRANGER]
+        elif owner and not owner.startswith((_SERVER_OWNER, _BALANCER_OWNER, _TRUNK_OWNER)):
+            flags = [Flag.STRANGER]
+        else:
+            stakes = _device_links(view, port)
+        links += [relies_on("port", id) for id in _virtual_ip_ports(view, port)]
+    if owner or port["device_id"] or stakes or flags:
+        links += [uses("security-group", id) for id in groups]
+    else:  # a group filters nothing on an unbound port, such as a lent VIP, so it can be taken off
+        links += [attached("security-group", id, undo="drop the group") for id in groups]
+    return view.resource(port, links=[*links, *stakes], flags=flags, data={"device": port["device_id"]})
+
+
+def _delete_port(api: Api, port: Resource) -> None:
+    """Most Neutrons delete a port from under a running server."""
+    now = api.show(PORTS, port.id)
+    device = now["device_id"]
+    if device and (
+        device != port.data["device"] or (now["device_owner"].startswith(_SERVER_OWNER) and api.find(SERVERS, device))
+    ):
+        raise InUse(f"it is bound to {now['device_owner']} {device}", (device,))
+    api.delete(PORTS, port.id)
+
+
+def _drop_group(session: OpenStackSession, port: Resource, link: Link) -> None:
+    api = Api(session, port.region)
+    now = api.find(PORTS, port.id)
+    if now is None or link.target not in now["security_groups"]:
+        return
+    if now["device_id"]:
+        raise InUse(f"port {port.id} is now bound to {now['device_owner']} {now['device_id']}", (port.id,))
+    api.update(PORTS, now, security_groups=[id for id in now["security_groups"] if id != link.target])
+
+
+def _trunk(view: View, trunk: Item) -> Resource:
+    ports = [trunk["port_id"], *(subport["port_id"] for subport in trunk["sub_ports"])]
+    parents = view.related(PORTS).get(trunk["port_id"], ())
+    servers = [link for parent in parents for link in _device_links(view, parent) if link.kind == "server"]
+    return view.resource(trunk, links=[*(uses("port", id) for id in ports), *servers])
+
+
+def _trunk_holders(api: Api, trunk: Resource) -> list[tuple[str, str]]:
+    device = api.show(PORTS, api.show(TRUNKS, trunk.id)["port_id"])["device_id"]
+    return [("server", device)] if device else []
+
+
+KINDS = (
+    declare(
+        "port",
+        PORTS,
+        _port,
+        items=all_ports,
+        delete=_delete_port,
+        detach=_drop_group,
+        untag=neutron_untag(PORTS),
+        family=Family.INTERFACE,
+        free=True,
+        uses=("network", "subnet", "security-group", "port", "load-balancer", "floating-ip", "router-interface"),
+        write_permissions=("delete_port", "update_port", "delete_port:tags"),
+    ),
+    declare(
+        "trunk",
+        TRUNKS,
+        _trunk,
+        holders=_trunk_holders,
+        family=Family.INTERFACE,
+        free=True,
+        uses=("port",),
+        owned_by_targets=("port",),
+    ),
+)
