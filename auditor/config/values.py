@@ -1,7 +1,9 @@
 """The value types of config and rules files."""
 
+import fnmatch
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -39,6 +41,16 @@ def show_duration(duration: timedelta) -> str:
         if count:
             parts.append(f"{count}{unit}")
     return " ".join(parts[:2]) or "0s"
+
+
+def show_time(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+@lru_cache(maxsize=1024)
+def any_glob(globs: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches what any of them does, in any letter case."""
+    return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)", re.IGNORECASE)
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:

@@ -27,6 +27,7 @@ class ClusterRecord:
     collecting_since: datetime | None = None
     has_machines: bool = False
     marked: bool = False  # it has had a member here by tag or name
+    confirmed: bool = False  # a marker or a source has spelt the ID out, not only a name template
     hosted: bool = False
     uuid: str = ""
 

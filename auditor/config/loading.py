@@ -1,0 +1,120 @@
+"""Reads the config and the rules that it names. Every fault is found here, before any cloud call."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from auditor.clouds import cloud_names, get_cloud
+from auditor.clouds.account import Account
+from auditor.clouds.base import Role
+from auditor.config.rules import PACKS, Rule, RulesFile, pack_names
+from auditor.config.settings import Settings
+from auditor.config.yamlfile import Document, load_document
+from auditor.errors import InputError, suggestion
+
+STATE_VARIABLE = "LEAK_AUDITOR_STATE"
+ALWAYS_LOADED = "keep"
+
+
+@dataclass(frozen=True)
+class LoadedRule:
+    rule: Rule
+    origin: str  # file and line
+    shipped: bool
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    settings: Settings
+    rules: tuple[LoadedRule, ...]
+    state: Path | str = field(repr=False)  # a SQLite file, or a database URL
+
+    @property
+    def folder(self) -> Path:
+        return self.path.absolute().parent
+
+
+def load_config(path: Path | str) -> Config:
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: no such config file; `leak-auditor init` writes one to start from")
+    document = load_document(path)
+    if not isinstance(document.data, dict):
+        raise document.error((), "should be a mapping with an 'accounts' list")
+    data = dict(document.data)
+    if isinstance(data.get("accounts"), list):
+        data["accounts"] = [_account(document, index, entry) for index, entry in enumerate(data["accounts"])]
+    settings = document.validate(Settings, data)
+    _refuse_twins(document, settings)
+    return Config(path, settings, _rules(document, settings), _state(document, settings))
+
+
+def load_rules(path: Path) -> tuple[LoadedRule, ...]:
+    document = load_document(path)
+    rules = document.validate(RulesFile, document.data).rules
+    shipped = path.parent == PACKS
+    shown = f"pack {path.stem}" if shipped else path
+    return tuple(LoadedRule(rule, f"{shown}:{document.line(('rules', i))}", shipped) for i, rule in enumerate(rules))
+
+
+def _account(document: Document, index: int, entry: Any) -> Account:
+    where = ("accounts", index)
+    named = entry.get("cloud") if isinstance(entry, dict) else None
+    if not isinstance(named, str):
+        return document.validate(Account, entry, where)
+    if named.strip() not in cloud_names():
+        raise document.error((*where, "cloud"), f"unknown cloud '{named}'{suggestion(named, cloud_names())}")
+    cloud = get_cloud(named.strip())
+    account = document.validate(cloud.account_model, entry, where)
+    for position, name in enumerate(account.skip_kinds):
+        if name not in cloud.kind:
+            raise document.error((*where, "skip_kinds", position), f"unknown kind '{name}'{suggestion(name, cloud.kind)}")
+        if cloud.kind[name].role is Role.MACHINE:
+            cause = f"'{name}' cannot be skipped: without machines, live clusters look dead"
+            raise document.error((*where, "skip_kinds", position), cause)
+    return account
+
+
+def _refuse_twins(document: Document, settings: Settings) -> None:
+    seen: set[tuple[str, str]] = set()
+    for index, account in enumerate(settings.accounts):
+        for key, value in (("name", account.name), ("id", account.id and f"{account.cloud} {account.id}")):
+            if value and (key, value) in seen:
+                raise document.error(("accounts", index, key), f"another account has the {key} '{value}' too")
+            seen.add((key, value))
+
+
+def _rules(document: Document, settings: Settings) -> tuple[LoadedRule, ...]:
+    paths = [PACKS / f"{ALWAYS_LOADED}.yaml"]
+    for index, name in enumerate(settings.rules):
+        path = PACKS / f"{name}.yaml" if name in pack_names() else document.path.parent / Path(name).expanduser()
+        if not path.is_file():
+            cause = f"'{name}' is neither a file nor a shipped pack{suggestion(name, pack_names())}"
+            raise document.error(("rules", index), cause)
+        paths.append(path)
+    by_name: dict[str, LoadedRule] = {}
+    for loaded in (one for path in dict.fromkeys(paths) for one in load_rules(path)):
+        first = by_name.setdefault(loaded.rule.name, loaded)
+        if first is not loaded:
+            raise InputError(f"{loaded.origin}: the rule name '{loaded.rule.name}' is also used at {first.origin}")
+    return tuple(by_name.values())
+
+
+def _state(document: Document, settings: Settings) -> Path | str:
+    state = os.environ.get(STATE_VARIABLE) or settings.state
+    if isinstance(state, dict):
+        if list(state) != ["env"]:
+            raise document.error(("state",), "should be a path, a database URL, or {env: VARIABLE}")
+        if not os.environ.get(state["env"]):
+            raise document.error(("state", "env"), f"the environment variable {state['env']} is not set")
+        state = os.environ[state["env"]]
+    if "://" not in state:
+        return document.path.absolute().parent / Path(state).expanduser()
+    scheme, _, rest = state.partition("://")
+    if scheme == "sqlite":
+        return document.path.absolute().parent / rest.removeprefix("/")
+    if scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
+        raise document.error(("state",), f"'{scheme}' is not supported; use a path or a postgresql:// URL")
+    return f"postgresql+psycopg://{rest}"

@@ -1,0 +1,1 @@
+"""Rules, then guards: what may be deleted, and why or why not. Pure."""

@@ -1,0 +1,72 @@
+"""What the rules say of each resource: the most protective one that fits, whatever their order."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from auditor.clouds.base import Role
+from auditor.config.loading import LoadedRule
+from auditor.config.values import show_time
+from auditor.model import Action, Keep, Resource
+from auditor.policy.matching import Facts, compile_rule
+
+KEEP_COMMAND = "keep command"
+_PROTECTION = {action: rank for rank, action in enumerate(Action)}
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    action: Action
+    rule: str
+    why: str
+    through: Resource | None = None  # the member that a rule with cluster scope fitted
+
+
+def apply_rules(
+    rules: Sequence[LoadedRule], keeps: Sequence[Keep], all_facts: Sequence[Facts]
+) -> tuple[dict[str, Ruling], list[str]]:
+    """Rulings by key, where any rule fits; and warnings."""
+    own: dict[str, Ruling] = {}
+    by_cluster: dict[str, Ruling] = {}
+    warnings = []
+
+    def offer(facts: Facts, ruling: Ruling, whole_cluster: bool) -> None:
+        _keep_strictest(own, facts.resource.key, ruling)
+        for infra_id in facts.attribution.owners if whole_cluster else ():
+            _keep_strictest(by_cluster, infra_id, Ruling(ruling.action, ruling.rule, ruling.why, facts.resource))
+
+    for loaded in sorted(rules, key=lambda loaded: loaded.rule.name):
+        rule = loaded.rule
+        ruling = Ruling(rule.action, rule.name, f"rule '{rule.name}' says {rule.action}")
+        fitting = list(filter(compile_rule(rule), all_facts))
+        for facts in fitting:
+            offer(facts, ruling, rule.scope == "cluster")
+        if not fitting and rule.action is Action.KEEP and not loaded.shipped:
+            warnings.append(f"{loaded.origin}: the keep rule '{rule.name}' matches nothing")
+
+    by_target = {keep.target.lower(): _ruling_of(keep) for keep in keeps}
+    by_cluster.update(by_target)
+    for facts in all_facts if keeps else ():
+        for name in names_of(facts.resource):
+            if name in by_target:
+                offer(facts, by_target[name], facts.role in (Role.NETWORK, Role.MACHINE))
+
+    for facts in all_facts if by_cluster else ():
+        for infra_id in facts.attribution.clusters:
+            covering = by_cluster.get(infra_id)
+            if covering and (covering.action is not Action.DELETE or infra_id in facts.attribution.owners):
+                _keep_strictest(own, facts.resource.key, covering)
+    return own, warnings
+
+
+def names_of(resource: Resource) -> Iterable[str]:
+    """What a person may call it by, in lower case."""
+    return (name.lower() for name in (resource.id, resource.name, resource.key, *resource.aliases) if name)
+
+
+def _ruling_of(keep: Keep) -> Ruling:
+    return Ruling(Action.KEEP, KEEP_COMMAND, f"{keep.author} keeps it until {show_time(keep.until)}: {keep.reason}")
+
+
+def _keep_strictest(rulings: dict[str, Ruling], key: str, ruling: Ruling) -> None:
+    if key not in rulings or _PROTECTION[ruling.action] < _PROTECTION[rulings[key].action]:
+        rulings[key] = ruling
