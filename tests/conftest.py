@@ -21,3 +21,11 @@ def product(tmp_path):
     from tests.support.product import Product
 
     return Product(tmp_path)
+
+
+@pytest.fixture
+def cloud():
+    from tests.support.memory_cloud import MemoryCloud
+
+    with MemoryCloud() as cloud:
+        yield cloud

@@ -1,5 +1,9 @@
 """The few things that a failed call can mean. Each cloud translates its SDK's errors into these."""
 
+import logging
+
+log = logging.getLogger(__name__)
+
 
 class CloudError(Exception):
     """A failure that trying again will not mend. The text reaches reports: keep credentials out of it."""
@@ -41,3 +45,11 @@ class OutOfTime(CloudError):
 
 class WriteRefused(CloudError):
     """A write was attempted outside a planned, journalled step."""
+
+
+def as_cloud_error(error: Exception) -> CloudError:
+    """A reply that nobody foresaw fails one listing or one step, not the run."""
+    if isinstance(error, CloudError):
+        return error
+    log.debug("unexpected error", exc_info=error)
+    return CloudError(f"unexpected {type(error).__name__}: {str(error)[:300]}")

@@ -27,6 +27,8 @@ class Selection:
     excluded: Callable[[Resource, Attribution], str] = lambda resource, attribution: ""
     # Keys whose deletion the cloud has accepted: nothing can hold them, and they hold nothing.
     leaving: Collection[str] = frozenset()
+    # Whether this cluster's marker may be taken off this resource.
+    unmarks: Callable[[Resource, str], bool] = lambda resource, infra_id: True
 
 
 class Decisions:
@@ -121,7 +123,8 @@ class Decisions:
             if change_hold(self._scene, resource) or account_hold(self._scene, resource):
                 continue
             for infra_id, tags in marks.shared.items():
-                if infra_id not in staying and infra_id not in self._scene.unseen_keeps:
+                spared = infra_id in staying or infra_id in self._scene.unseen_keeps
+                if not spared and self._selection.unmarks(resource, infra_id):
                     yield from (Unmark(resource, infra_id, tag) for tag in tags)
 
     def of(self, resource: Resource) -> Decision:

@@ -1,0 +1,1 @@
+"""The one executor: the only code that asks a cloud to change anything."""

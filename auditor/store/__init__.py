@@ -1,0 +1,1 @@
+"""History, journal and ledger, in SQLite or PostgreSQL."""

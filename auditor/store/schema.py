@@ -1,0 +1,78 @@
+"""The tables as the newest migration leaves them."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import JSON, Boolean, Column, DateTime, Dialect, Integer, MetaData, Table, Text, TypeDecorator
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored as UTC with no zone, which both databases keep unchanged."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+metadata = MetaData()
+
+clusters = Table(
+    "clusters",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("infra_id", Text, primary_key=True),
+    Column("first_seen", Moment, nullable=False),
+    Column("last_seen", Moment, nullable=False),
+    Column("quiet_since", Moment),
+    Column("collecting_since", Moment),
+    Column("has_machines", Boolean, nullable=False),
+    Column("marked", Boolean, nullable=False),
+    Column("confirmed", Boolean, nullable=False),
+    Column("hosted", Boolean, nullable=False),
+    Column("uuid", Text, nullable=False),
+)
+
+resources = Table(
+    "resources",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("identity", Text, primary_key=True),
+    Column("first_seen", Moment, nullable=False),
+    Column("idle_since", Moment),
+    Column("member_of", Text, nullable=False),  # infraIDs, one a line
+    Column("proof", JSON(none_as_null=True)),
+)
+
+journal = Table(
+    "journal",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=True),
+    Column("at", Moment, nullable=False, index=True),
+    Column("run", Text, nullable=False),
+    Column("event", Text, nullable=False),
+    Column("step", Text, nullable=False),
+    Column("cloud", Text, nullable=False),
+    Column("account", Text, nullable=False),
+    Column("region", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("id", Text, nullable=False, index=True),
+    Column("name", Text, nullable=False),
+    Column("infra_id", Text, nullable=False, index=True),
+    Column("rule", Text, nullable=False),
+    Column("evidence", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+)
+
+keeps = Table(
+    "keeps",
+    metadata,
+    Column("target", Text, primary_key=True),
+    Column("until", Moment, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("created", Moment, nullable=False),
+)
