@@ -59,7 +59,9 @@ def connect(account: Account, runtime: Runtime, deadline: Deadline) -> Connectio
     except Exception as fault:
         error = as_cloud_error(fault)
         permission = error.permission if isinstance(error, Denied) else ""
-        return refused(str(error), f"grant {permission}" if permission else "check the account's credentials and endpoint")
+        return refused(
+            str(error), f"grant {permission}" if permission else "check the account's credentials and endpoint"
+        )
     if account.id and identity.id != account.id:
         cause = f"the credentials resolve to {identity.id}, not to the configured id {account.id}"
         return refused(cause, "correct the account's 'id' or 'profile'")
@@ -156,7 +158,9 @@ def _list(connection: Connection, listing: Listing) -> _Findings:
         listing.partial(as_cloud_error(fault))
     for region, error in listing.missed:
         known = region in connection.enabled_regions
-        if region in connection.account.skip_regions or (known and not view.covers(region) and kind.role is not Role.MACHINE):
+        if region in connection.account.skip_regions or (
+            known and not view.covers(region) and kind.role is not Role.MACHINE
+        ):
             continue
         where = region if known else GLOBAL
         found.gaps.append(Gap(view.name, where, kind.name, str(error), _remedy(kind, where, error)))

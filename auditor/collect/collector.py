@@ -93,7 +93,9 @@ class Collector:
         while not self._executor.idle and self._deadline.remaining:
             self._executor.turn()
             removals = [task for task in self._board.tasks.values() if task.removes] if self._executor.ended else []
-            self._progress.update("Deleting", sum(task.phase is Phase.ENDED for task in removals), len(self._scope.admitted))
+            self._progress.update(
+                "Deleting", sum(task.phase is Phase.ENDED for task in removals), len(self._scope.admitted)
+            )
             now, (cleared, clusters) = self._runtime.monotonic(), self._board.cleared_clusters()
             if cleared and cleared_at is None:
                 cleared_at = now
@@ -165,7 +167,9 @@ class Collector:
         names = {(one.account, one.kind, name) for one in absent for name in (one.id, *one.aliases)}
 
         def unlinked(one: Resource) -> Resource:
-            links = tuple(link for link in one.links if not (link.reverse and (one.account, link.kind, link.target) in names))
+            links = tuple(
+                link for link in one.links if not (link.reverse and (one.account, link.kind, link.target) in names)
+            )
             return one if len(links) == len(one.links) else replace(one, links=links)
 
         return replace(inventory, resources=tuple(map(unlinked, listed)))
@@ -187,11 +191,15 @@ class Collector:
             problems.append(Problem("deadline", f"{self._deadline.cause} with work left", remedy))
         fresh = self._latest.judgement.verdicts
         verdicts = [fresh.get(one.infra_id, one) if one.state is State.DEAD else one for one in self._run.plan.verdicts]
-        verdicts = [old if new.state is old.state else new for old, new in zip(self._run.plan.verdicts, verdicts, strict=True)]
+        verdicts = [
+            old if new.state is old.state else new for old, new in zip(self._run.plan.verdicts, verdicts, strict=True)
+        ]
         inventory = self._run.inventory
         return replace(
             self._run,
-            inventory=replace(inventory, gaps=tuple(dict.fromkeys([*inventory.gaps, *self._latest.graph.inventory.gaps]))),
+            inventory=replace(
+                inventory, gaps=tuple(dict.fromkeys([*inventory.gaps, *self._latest.graph.inventory.gaps]))
+            ),
             plan=replace(self._run.plan, entries=tuple(self._entries.values()), verdicts=tuple(verdicts)),
             outcomes=outcomes,
             problems=tuple(dict.fromkeys(problems)),

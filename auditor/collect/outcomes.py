@@ -44,7 +44,9 @@ def _with_blockers(outcome: Outcome, task: Task, graph: Graph) -> Outcome:
     found = [one for one in graph.resources.values() if named.intersection((one.id, *one.aliases))] if named else []
     if not named:
         parts = {part.key for part in graph.sources(resource, LinkType.PART_OF)}
-        found = list({one.source.key: one.source for one in graph.incoming(resource) if one.source.key not in parts}.values())
+        found = list(
+            {one.source.key: one.source for one in graph.incoming(resource) if one.source.key not in parts}.values()
+        )
     names = [one.label for one in found[:_NAMED]] or sorted(named)[:_NAMED]
     detail = f"{outcome.detail}; held by {', '.join(names)}" if names else outcome.detail
     return replace(outcome, detail=detail, blockers=tuple(one.key for one in found[:_NAMED]))

@@ -95,7 +95,10 @@ class Board:
         seen, waiting = {task.step.id}, [task.step.id]
         while waiting:
             one = waiting.pop()
-            first = [*self.schedule.after.get(one, ()), *self.schedule.machines.get(self.schedule.gated.get(one, ""), ())]
+            first = [
+                *self.schedule.after.get(one, ()),
+                *self.schedule.machines.get(self.schedule.gated.get(one, ""), ()),
+            ]
             unmet = [before for before in sorted(first) if not self.tasks[before].succeeded]
             if one != task.step.id and (not unmet or self.tasks[one].tries or one in self.barred):
                 yield self.tasks[one]

@@ -70,7 +70,9 @@ def _account(document: Document, index: int, entry: Any) -> Account:
     account = document.validate(cloud.account_model, entry, where)
     for position, name in enumerate(account.skip_kinds):
         if name not in cloud.kind:
-            raise document.error((*where, "skip_kinds", position), f"unknown kind '{name}'{suggestion(name, cloud.kind)}")
+            raise document.error(
+                (*where, "skip_kinds", position), f"unknown kind '{name}'{suggestion(name, cloud.kind)}"
+            )
         if cloud.kind[name].role is Role.MACHINE:
             cause = f"'{name}' cannot be skipped: without machines, live clusters look dead"
             raise document.error((*where, "skip_kinds", position), cause)

@@ -13,7 +13,9 @@ def own_marks(resource: Resource) -> str:
 def own_targets(resource: Resource) -> tuple[str, ...]:
     kinds = kind_of(resource).owned_by_targets
     pointing = (link for link in resource.links if not link.reverse)
-    return tuple(sorted({f"{one.kind} {one.target}" for one in pointing if one.kind in kinds or one.type is LinkType.INSIDE}))
+    return tuple(
+        sorted({f"{one.kind} {one.target}" for one in pointing if one.kind in kinds or one.type is LinkType.INSIDE})
+    )
 
 
 def standing_claims(graph: Graph, history: History) -> dict[str, Claim]:

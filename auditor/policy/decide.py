@@ -161,7 +161,11 @@ class Decisions:
             return f"{infra_id} is dead: {self._verdicts[infra_id].reason}" if infra_id else _unowned(facts)
         if ruling:
             covered = ruling.through and ruling.through is not resource
-            return f"{ruling.why}, for the whole cluster of {ruling.through.label}" if ruling.through and covered else ruling.why
+            return (
+                f"{ruling.why}, for the whole cluster of {ruling.through.label}"
+                if ruling.through and covered
+                else ruling.why
+            )
         if hold := change_hold(self._scene, resource):
             return hold.reason
         if facts.attribution.evidence is Evidence.WEAK:
@@ -176,7 +180,9 @@ def _unowned(facts: Facts) -> str:
     if not facts.idle_since:
         return "no cluster owns it"
     dangling = kind_of(facts.resource).can_dangle
-    return "it is dangling: its target is gone and no cluster owns it" if dangling else "it is idle and no cluster owns it"
+    return (
+        "it is dangling: its target is gone and no cluster owns it" if dangling else "it is idle and no cluster owns it"
+    )
 
 
 def _reported_under(attribution: Attribution, scene: Scene) -> str:

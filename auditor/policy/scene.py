@@ -90,7 +90,9 @@ class Scene:
             for rule in wide
             if could_fit(rule.match, account.cloud, kind)
         }
-        found = {v.infra_id: by_account[name] for v in self.verdicts.values() for name in v.accounts if name in by_account}
+        found = {
+            v.infra_id: by_account[name] for v in self.verdicts.values() for name in v.accounts if name in by_account
+        }
         for resource in (one for one in self.graph.resources.values() if one.tags_error):
             for rule in (rule for rule in wide if could_fit(rule.match, resource.cloud, kind_of(resource))):
                 reason = f"the unreadable tags of {resource.label} may fit rule '{rule.name}'"

@@ -41,7 +41,9 @@ def read_inventory(path: Path) -> SavedInventory:
     saved = read_saved(path, FORMAT, VERSION, SavedInventory)
     inventory = saved.inventory
     kinds = {one.name: get_cloud(one.cloud).kind for one in inventory.accounts if one.cloud in cloud_names()}
-    used = {(one.account, one.kind) for one in inventory.resources} | {(gap.account, gap.kind) for gap in inventory.gaps}
+    used = {(one.account, one.kind) for one in inventory.resources} | {
+        (gap.account, gap.kind) for gap in inventory.gaps
+    }
     for account, kind in sorted(used | {(one.name, "") for one in inventory.accounts}):
         if account not in kinds or (kind and kind not in kinds[account]):
             raise InputError(f"{path}: this leak-auditor does not know {kind or 'the cloud'} of account '{account}'")

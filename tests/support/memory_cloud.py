@@ -99,7 +99,9 @@ class MemoryCloud:
         def holds(link):
             return link.type in (LinkType.INSIDE, LinkType.USES) or link.undo
 
-        parts = {x.id for x in self.things.values() for y in x.links if y.type is LinkType.PART_OF and y.target == thing.id}
+        parts = {
+            x.id for x in self.things.values() for y in x.links if y.type is LinkType.PART_OF and y.target == thing.id
+        }
         found = [
             other.id
             for other in self.things.values()
@@ -107,7 +109,9 @@ class MemoryCloud:
             if link.target == thing.id and not link.reverse and holds(link) and other.id not in parts
             if thing.kind != "machine" or other.kind == "manager"
         ]
-        return found + [link.target for link in thing.links if link.reverse and holds(link) and link.target in self.things]
+        return found + [
+            link.target for link in thing.links if link.reverse and holds(link) and link.target in self.things
+        ]
 
     def delete(self, id):
         if id not in self.things:
@@ -175,7 +179,9 @@ def _untag(session, resource, key, value):
 
 
 def _remaining(session, resources):
-    return session.call(Call("read", resources[0].kind), lambda: {x.id for x in resources if x.id in session.cloud.things})
+    return session.call(
+        Call("read", resources[0].kind), lambda: {x.id for x in resources if x.id in session.cloud.things}
+    )
 
 
 def _reread(session, resource):
