@@ -181,7 +181,8 @@ def test_metadata(shape, says):
 
 def test_metadata_from_before_infra_ids():
     filters = [{"openshiftClusterID": UUID}, {"kubernetes.io/cluster/demo": "owned"}]
-    assert parse(json.dumps({"clusterName": "demo", "clusterID": UUID, "aws": {"identifier": filters}})) == ids("demo")
+    text = json.dumps({"clusterName": "demo", "clusterID": UUID, "aws": {"identifier": filters}})
+    assert parse(text) == parse(text, "dead") == [*ids("demo"), ClusterName(name="demo")]
 
 
 def test_what_kubectl_prints_as_json():
