@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -29,3 +30,23 @@ def cloud():
 
     with MemoryCloud() as cloud:
         yield cloud
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command in this process, in the test's folder."""
+    from auditor.cli.main import main
+    from tests.support.product import Finished
+
+    def run(*args):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(arg) for arg in args])
+        result = Finished(stop.value.code, *capsys.readouterr())
+        assert "leak-auditor: unexpected" not in result.stderr, result.stderr
+        return result
+
+    monkeypatch.chdir(tmp_path)
+    yield run
+    logger = logging.getLogger("auditor")
+    logger.handlers, logger.propagate, logger.level = [], True, logging.NOTSET

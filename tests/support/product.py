@@ -97,7 +97,7 @@ class Product:
             text=True,
             timeout=timeout,
         )
-        assert "Traceback" not in done.stderr, done.stderr
+        assert "Traceback" not in done.stderr and "leak-auditor: unexpected" not in done.stderr, done.stderr
         return Finished(done.returncode, done.stdout, done.stderr)
 
     def rows(self, name="leaks.csv"):
