@@ -39,7 +39,7 @@ class Graph:
         self.accounts = {account.name: account for account in inventory.accounts}
         self.resources = {resource.key: resource for resource in inventory.resources}
         self._by_id: dict[tuple[str, str, str], list[Resource]] = defaultdict(list)
-        self._by_alias: dict[tuple[str, str, str], list[Resource]] = defaultdict(list)
+        self._by_alias: dict[tuple[str, str], list[Resource]] = defaultdict(list)
         self._outgoing: dict[str, list[Edge]] = defaultdict(list)
         self._incoming: dict[str, list[Edge]] = defaultdict(list)
         self._unresolved: dict[str, list[Link]] = defaultdict(list)
@@ -50,7 +50,7 @@ class Graph:
         for resource in self.resources.values():
             self._by_id[resource.account, resource.kind, resource.id].append(resource)
             for alias in resource.aliases:
-                self._by_alias[resource.cloud, resource.kind, alias].append(resource)
+                self._by_alias[resource.cloud, alias].append(resource)
         for resource in self.resources.values():
             for link in resource.links:
                 self._connect(resource, link)
@@ -68,7 +68,13 @@ class Graph:
     def resolve(self, origin: Resource, kind: str, target: str) -> Sequence[Resource]:
         same_id = self._by_id.get((origin.account, kind, target), ())
         near = [found for found in same_id if found.region == origin.region or GLOBAL in (found.region, origin.region)]
-        return near or self._by_alias.get((origin.cloud, kind, target), ())
+        if near:
+            return near
+        aliased, wanted = self._by_alias.get((origin.cloud, target), ()), get_cloud(origin.cloud).kind.get(kind)
+        # A DNS name does not tell which kind of balancer it is, so the family will do.
+        return [found for found in aliased if found.kind == kind] or [
+            found for found in aliased if wanted and kind_of(found).family is wanted.family
+        ]
 
     def outgoing(self, resource: Resource) -> Sequence[Edge]:
         return self._outgoing.get(resource.key, ())

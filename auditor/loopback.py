@@ -53,3 +53,4 @@ def forget_credentials() -> None:
             del os.environ[name]
     hidden = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG", "CLOUDSDK_CONFIG", "KUBECONFIG")
     os.environ.update(NO_METADATA, **dict.fromkeys(hidden, os.devnull))
+    os.environ.update(ALIBABA_CLOUD_CLI_PROFILE_DISABLED="true", ALIBABA_CLOUD_CREDENTIALS_FILE=os.devnull)

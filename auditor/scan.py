@@ -72,7 +72,8 @@ def connect(account: Account, runtime: Runtime, deadline: Deadline) -> Connectio
         for region in account.regions
         if region not in (*identity.regions, *account.skip_regions, GLOBAL)
     )
-    view = replace(view, id=identity.id, regions=regions, infer=account.infer and not identity.hosts_others)
+    infer = account.infer and not identity.hosts_others
+    view = replace(view, id=identity.id, regions=regions, infer=infer, skip_kinds=account.skip_kinds)
     return Connection(account, view, session, enabled, gaps)
 
 

@@ -104,7 +104,8 @@ def _online_checks(config: "Config") -> "Iterator[tuple[bool, str, str]]":
     yield from ((False, f"account {problem.account}", problem.text) for problem in problems)
     for name, connection in Scanner(accounts, runtime, deadline, Progress()).connections.items():
         view, faults = connection.view, "; ".join(f"{gap.cause} -> {gap.remedy}" for gap in connection.gaps)
-        fine = f"{view.cloud} {view.id}, {count(len(view.regions), 'region')}, {'collects' if view.collect else 'audit only'}"
+        mode = "collects" if view.collect else "audit only"
+        fine = f"{view.cloud} {view.id}, {count(len(view.regions), 'region')}, {mode}"
         yield not faults, f"account {name}", faults or fine
 
 

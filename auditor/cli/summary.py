@@ -65,7 +65,8 @@ def _found(run: Run) -> Iterator[str]:
     inventory, entries = run.inventory, run.plan.entries
     alive = sum(not verdict.leaking for verdict in run.plan.verdicts)
     scanned = sum(not account.refused for account in inventory.accounts)
-    yield f"Saw {count(len(inventory.resources), 'resource')} in {count(scanned, 'account')}, with {count(alive, 'live cluster')}."
+    seen = f"{count(len(inventory.resources), 'resource')} in {count(scanned, 'account')}"
+    yield f"Saw {seen}, with {count(alive, 'live cluster')}."
     if entries:
         yield f"Found {count(len(entries), 'leak')}: {cost(entries)}."
         yield from cluster_table(run, entries)

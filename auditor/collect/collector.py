@@ -209,7 +209,8 @@ class Collector:
         resource, graph, now = entry.resource, self._latest.graph, self._runtime.now()
         task, current = self._board.tasks.get(step_id(resource)), graph.resources.get(resource.key)
         present = current is not None and current.identity == resource.identity
-        if task and (task.succeeded or (present and (not task.withdrawn or task.accepted is not None))):
+        standing = task and (task.outcome or task.accepted is not None or not task.withdrawn)
+        if task and (task.succeeded or (present and standing)):
             return entry, outcome_of(task, self._board, graph, self._cut_short, now)
         if reason := self._scope.why_barred(entry):
             return entry, Outcome(Status.SKIPPED, now, reason)

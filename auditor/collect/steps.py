@@ -150,7 +150,7 @@ class _Scheduler:
                 TopologicalSorter({one: sorted(before) for one, before in self._after.items()}).prepare()
             except CycleError as error:
                 pairs = list(pairwise(error.args[1]))
-                first, then = min(pairs, key=lambda pair: self._firmness(*pair, linked))
+                first, then = min(pairs, key=lambda pair: self._firmness(pair[0], pair[1], linked))
                 self._after[then].discard(first)
             else:
                 return

@@ -18,7 +18,7 @@ def advance_records(graph: Graph, ownership: Ownership, history: History, now: d
     hidden: set[tuple[str, str]] = set()
     for account in graph.accounts.values():
         kinds, before = graph.hidden_kinds(account.name), history.resources.get(account.scope, {})
-        hidden.update((account.group, kind) for kind in kinds)
+        hidden.update((account.group, kind) for kind in (*kinds, *account.skip_kinds))
         records[account.scope] = {one: before[one] for one in before if one.split("/")[1] in kinds} if kinds else {}
     for resource in graph.resources.values():
         scope, identity = graph.scope(resource), resource.identity
@@ -44,6 +44,6 @@ def _dangles(graph: Graph, resource: Resource, hidden: set[tuple[str, str]]) -> 
     kind = kind_of(resource)
     if not kind.can_dangle or backends(graph, resource):
         return False
-    missing = {link.kind for link in graph.unresolved(resource) if link.kind in kind.owned_by_targets}
+    missing = any(link.kind in kind.owned_by_targets for link in graph.unresolved(resource))
     group = graph.accounts[resource.account].group
-    return bool(missing) and not any((group, name) in hidden for name in missing)
+    return missing and not any((group, name) in hidden for name in kind.owned_by_targets)

@@ -120,6 +120,7 @@ class AccountView:
     infer: bool = True  # whether a lack of machines here says anything
     group: str = ""
     refused: str = ""  # why it was not scanned
+    skip_kinds: tuple[str, ...] = ()
 
     @property
     def scope(self) -> str:
