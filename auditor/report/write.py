@@ -1,34 +1,24 @@
 """Writes a run's reports."""
 
-import html
-
-import pandas as pd
-
 from auditor.cost import PriceBook
 from auditor.files import replacing
 from auditor.model import Run
-from auditor.store.ledger import Past
-
-COLUMNS = "cloud account region kind id name infra_id verdict evidence action rule reason created monthly_usd outcome"
+from auditor.report.groups import groups_of, rows_of
+from auditor.report.overview import overview
+from auditor.report.page import page
+from auditor.report.spreadsheets import clusters_csv, leaks_csv
+from auditor.store.ledger_records import Past
+from auditor.store.ledger_tracking import track
 
 
 def write_reports(run: Run, prices: PriceBook, past: Past) -> None:
-    rows = [
-        (
-            *(r.cloud, r.account, r.region, r.kind, r.id, r.name, e.infra_id, e.verdict, e.attribution.evidence),
-            *(e.action, e.rule, e.reason, r.created, e.monthly_usd),
-            run.outcomes[r.key].status if r.key in run.outcomes else "",
-        )
-        for e in run.plan.entries
-        for r in [e.resource]
-    ]
-    leaks = pd.DataFrame(rows, columns=COLUMNS.split())
-    clusters = pd.DataFrame(
-        [(v.infra_id, v.state, v.reason) for v in run.plan.verdicts], columns=["infra_id", "verdict", "reason"]
-    )
-    for name, frame in (("leaks.csv", leaks), ("clusters.csv", clusters)):
-        with replacing(run.out / name) as path:
-            frame.to_csv(path, index=False, encoding="utf-8-sig")
-    lines = [f"{gap.cause} {gap.remedy}" for gap in run.inventory.gaps] + [problem.text for problem in run.problems]
-    with replacing(run.out / "report.html") as path:
-        path.write_text("".join(f"<p>{html.escape(line)}</p>" for line in lines) + leaks.to_html(), encoding="utf-8")
+    """report.html, leaks.csv and clusters.csv in `run.out`, each replaced whole or not at all."""
+    tracked = track(run, past)
+    rows = rows_of(run, tracked.seen, past)
+    groups = groups_of(run, rows)
+    with replacing(run.out / "leaks.csv") as path:
+        path.write_bytes(leaks_csv(rows))
+    with replacing(run.out / "clusters.csv") as path:
+        path.write_bytes(clusters_csv(run, groups))
+    with replacing(run.out / "report.html") as path, path.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(page(run, groups, overview(run, rows, groups, tracked, past), prices))

@@ -1,0 +1,96 @@
+"""Tells from what is left of a cluster how it leaked."""
+
+from collections.abc import Iterable, Sequence
+
+from auditor.causes import catalogue
+from auditor.clouds import get_cloud
+from auditor.clouds.base import Family, Role
+from auditor.model import GLOBAL, Action, Decision, Evidence, Flag, Gap, State, Verdict
+
+CONTROL_PLANE = 3
+# Causes are told by what is absent, so these have to have been listed.
+_TELLING = {Family.COMPUTE, Family.BALANCER, Family.NETWORK, Family.FIREWALL}
+
+
+class _Remains:
+    def __init__(self, entries: Iterable[Decision]) -> None:
+        self.members = [
+            (entry, get_cloud(entry.resource.cloud).kind[entry.resource.kind])
+            for entry in entries
+            if entry.infra_id in entry.attribution.owners and not entry.is_part
+        ]
+        self.machines = [entry for entry, kind in self.members if kind.role is Role.MACHINE]
+        self.families = {kind.family for _, kind in self.members}
+
+    def of(self, family: Family, *evidence: Evidence) -> list[Decision]:
+        return [e for e, kind in self.members if kind.family is family and e.attribution.evidence in evidence]
+
+    def untagged(self, family: Family) -> list[Decision]:
+        """Found by name alone, although they could have carried a marker."""
+        return [
+            entry
+            for entry, kind in self.members
+            if kind.family is family and kind.taggable and entry.attribution.evidence is Evidence.NAME
+            if not entry.resource.tags_error
+        ]
+
+    @property
+    def untouched(self) -> bool:
+        """It still has its own load balancers, and more that any teardown removes without trouble."""
+        easy = self.families & {Family.DNS, Family.BUCKET, Family.IDENTITY}
+        walls = self.families & {Family.NETWORK, Family.FIREWALL}
+        return bool(self.of(Family.BALANCER, Evidence.TAG, Evidence.NAME) and easy and walls)
+
+    def hidden_by(self, gap: Gap) -> bool:
+        here = [entry.resource for entry, _ in self.members if entry.resource.account == gap.account]
+        if gap.tags_only or not here:
+            return False
+        kind = get_cloud(here[0].cloud).kind.get(gap.kind)
+        if kind is None or kind.role is Role.MACHINE:
+            return True
+        return kind.family in _TELLING and gap.region in {GLOBAL, *(resource.region for resource in here)}
+
+
+def recognise(verdict: Verdict, entries: Sequence[Decision], gaps: Iterable[Gap] = ()) -> catalogue.Cause:
+    """`entries` are the plan's for that cluster."""
+    remains = _Remains(entries)
+    if all(entry.action is Action.KEEP for entry, _ in remains.members) or any(map(remains.hidden_by, gaps)):
+        return catalogue.UNKNOWN
+    if remains.machines:
+        return _with_machines(remains) if verdict.overdue or verdict.state is State.DEAD else catalogue.UNKNOWN
+    if verdict.state is State.UNKNOWN:  # its machines may run elsewhere
+        return catalogue.UNKNOWN
+    return _without_machines(remains)
+
+
+def _with_machines(remains: _Remains) -> catalogue.Cause:
+    if remains.untouched:
+        return catalogue.NEVER_RAN
+    if len(remains.machines) < CONTROL_PLANE:
+        return catalogue.MACHINE_SURVIVED
+    return catalogue.NEVER_RAN if remains.families & {Family.NETWORK, Family.FIREWALL} else catalogue.UNKNOWN
+
+
+def _without_machines(remains: _Remains) -> catalogue.Cause:
+    if remains.untouched:
+        return catalogue.INSTANCES_ONLY
+    groups = {entry.resource.key for entry, kind in remains.members if kind.family is Family.MACHINE_GROUP}
+    if any(groups.intersection(entry.needs) for entry in remains.of(Family.BALANCER, Evidence.REFERENCE)):
+        return catalogue.SERVICE_BALANCER
+    if any(_is_loose(port) for port in remains.of(Family.INTERFACE, Evidence.NETWORK)):
+        return catalogue.UNTAGGED_PORTS
+    tagged = any(entry.attribution.evidence is Evidence.TAG for entry, _ in remains.members)
+    if remains.untagged(Family.BUCKET) and not tagged and Family.NETWORK not in remains.families:
+        return catalogue.BUCKET_RECREATED
+    if any(_serves_machines(entry) for entry in remains.untagged(Family.IDENTITY)):
+        return catalogue.INSTANCES_ONLY
+    return catalogue.UNKNOWN
+
+
+def _is_loose(port: Decision) -> bool:
+    return not port.blockers and Flag.STRANGER not in port.resource.flags
+
+
+def _serves_machines(entry: Decision) -> bool:
+    kinds = get_cloud(entry.resource.cloud).kinds
+    return any(entry.resource.kind in kind.uses for kind in kinds if kind.role is Role.MACHINE)

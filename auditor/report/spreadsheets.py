@@ -1,0 +1,90 @@
+"""CSV files that scripts can parse and that spreadsheets open without running or changing any text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+
+import pandas as pd
+
+from auditor.model import Run, Verdict
+from auditor.report.groups import Group, Row
+
+Cell = str | int | float | None
+
+LEAK_COLUMNS = (
+    *("cloud", "account", "region", "kind", "id", "name", "infra_id", "verdict", "evidence", "action", "rule"),
+    *("reason", "created", "monthly_usd", "wasted_usd", "price_note", "outcome", "outcome_detail", "guard", "cause"),
+    *("job", "first_seen", "runs_seen", "stuck_runs", "evidence_chain", "tags", "key"),
+)
+CLUSTER_COLUMNS = (
+    *("infra_id", "verdict", "overdue", "reason", "advice", "due", "accounts", "machines", "leaks", "to_delete"),
+    *("deleted", "stuck", "unpriced", "monthly_usd", "wasted_usd", "cause", "job", "first_seen"),
+)
+# Scripts join on these, so digits stay as they are. `key` holds them in a form that no spreadsheet rounds.
+_JOINED_ON = frozenset({"account", "id", "infra_id"})
+_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
+_NUMBER_OR_DATE = re.compile(r"\d[\d.,/: -]*(e[+-]?\d+)?%?", re.IGNORECASE)
+_LONGEST_CELL = 32_000  # Excel spills a longer one into the next row
+
+
+def as_csv(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
+    """UTF-8 with the byte order mark that Excel needs to tell."""
+    frame = pd.DataFrame(rows, columns=list(columns), dtype=object)
+    for column in columns:
+        texts = (cell for cell in frame[column].unique() if isinstance(cell, str))
+        if changed := {text: safe for text in texts if (safe := _inert(text, column in _JOINED_ON)) != text}:
+            frame[column] = pd.Series([changed.get(cell, cell) for cell in frame[column]], dtype=object)
+    return frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", errors="replace")
+
+
+def _inert(text: str, exact: bool) -> str:
+    text = text[:_LONGEST_CELL].replace("\0", "\ufffd")
+    return f"'{text}" if _FORMULA.match(text) or (not exact and _NUMBER_OR_DATE.fullmatch(text)) else text
+
+
+@lru_cache(maxsize=1024)
+def stamp(moment: datetime | None) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if moment else ""
+
+
+def leaks_csv(rows: Iterable[Row]) -> bytes:
+    return as_csv(LEAK_COLUMNS, map(_leak_cells, rows))
+
+
+def _leak_cells(row: Row) -> tuple[Cell, ...]:
+    entry, resource, leak, outcome = row.entry, row.entry.resource, row.leak, row.outcome
+    claims = entry.attribution.claims
+    wasted = None if entry.monthly_usd is None else round(row.wasted_usd, 2)
+    return (
+        *(resource.cloud, resource.account, resource.region, resource.kind, resource.id, resource.name),
+        *(entry.infra_id, entry.verdict, entry.attribution.evidence, entry.action, entry.rule, entry.reason),
+        *(stamp(resource.created), entry.monthly_usd, wasted, entry.price_note),
+        *((outcome.status, outcome.detail) if outcome else ("", "")),
+        *(entry.guard, leak.cause, leak.job, stamp(leak.first_seen), leak.runs, leak.stuck_runs),
+        " -> ".join(claims[0].chain) if claims else "",
+        " | ".join(f"{key}={value}" if value else key for key, value in resource.tags),
+        resource.key,
+    )
+
+
+def clusters_csv(run: Run, groups: Iterable[Group]) -> bytes:
+    """Live clusters too."""
+    leaking = {group.title: group for group in groups}
+    return as_csv(CLUSTER_COLUMNS, (_cluster_cells(one, leaking.get(one.infra_id)) for one in run.plan.verdicts))
+
+
+def _cluster_cells(verdict: Verdict, group: Group | None) -> tuple[Cell, ...]:
+    figures: tuple[Cell, ...] = (0, 0, 0, 0, 0, None, None, "", "")
+    if group:
+        price = group.tally.price
+        figures = (
+            *(len(group.rows), group.statuses.get("delete", 0), group.statuses.get("deleted", 0), len(group.stuck)),
+            group.tally.unpriced,
+            *((None, None) if price is None else (round(price, 2), round(group.wasted_usd, 2))),
+            *(group.cause, group.job),
+        )
+    return (
+        *(verdict.infra_id, verdict.state, "yes" if verdict.overdue else "no", verdict.reason, verdict.advice),
+        *(stamp(verdict.due), " ".join(verdict.accounts), verdict.machines, *figures, stamp(verdict.first_seen)),
+    )
