@@ -34,6 +34,11 @@ def address_alias(address: str, vpc: str = "") -> str:
     return f"{vpc}/{address}" if vpc else address
 
 
+def balancer_alias(balancer: Item) -> str:
+    private = balancer.get("AddressType") == "intranet"
+    return address_alias(balancer.get("Address", ""), balancer.get("VpcId", "") if private else "")
+
+
 def _backends(scope: Scope, id: str) -> Iterator[Link]:
     replies = [scope.session.call(DESCRIBE, scope.region, LoadBalancerId=id)]
     for group in read(scope.session, SERVER_GROUPS, scope.region, LoadBalancerId=id):
@@ -57,7 +62,7 @@ def _balancer(scope: Scope, item: Item) -> Resource:
         created=item.get("CreateTime"),
         state=item.get("LoadBalancerStatus"),
         links=[inside("vpc", vpc), inside("vswitch", item.get("VSwitchId", "")), *_backends(scope, id)],
-        aliases=[address_alias(item.get("Address", ""), vpc if item.get("AddressType") == "intranet" else "")],
+        aliases=[balancer_alias(item)],
         flags=flag(Flag.PROTECTED, protected) + flag(Flag.HANDMADE, not generated),
         hold=f"a person made it and lent it to the cluster ({REUSED})" if REUSED in tags else hold,
         usage=[("load-balancer", 1)],

@@ -98,7 +98,7 @@ KINDS: tuple[Kind[AlibabaSession], ...] = (
         delete=_delete,
         remaining=_remaining,
         uses=("resource-group",),
-        read_permissions=("oss:ListBuckets", GET_TAGS.permission),
+        read_permissions=("oss:ListBuckets", *GET_TAGS.permissions),
         write_permissions=(
             *("oss:ListObjectVersions", "oss:DeleteObject", "oss:DeleteObjectVersion"),
             *("oss:ListMultipartUploads", "oss:AbortMultipartUpload", "oss:DeleteBucket"),

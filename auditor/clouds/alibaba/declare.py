@@ -96,6 +96,7 @@ class Scope:
         if item.get("ResourceGroupId") and item["ResourceGroupId"] in self._clusters_groups:
             links.append(inside("resource-group", item["ResourceGroupId"]))
         flags += flag(Flag.DEFAULT, item.get("IsDefault")) + flag(Flag.PROTECTED, item.get("DeletionProtection"))
+        flags += flag(Flag.FOREIGN, item.get("OwnerId") and str(item["OwnerId"]) != self.listing.account.id)
         usual = {"state": item.get("Status"), "tags": tags_of(item), "created": item.get("CreationTime")}
         return self.listing.resource(id, links=links, flags=flags, **usual | fields)
 
@@ -119,7 +120,8 @@ def unreadable_tags(error: CloudError) -> str:
 
 
 def permissions(*calls: Query | Action) -> tuple[str, ...]:
-    return tuple((call.action if isinstance(call, Query) else call).permission for call in calls)
+    actions = (call.action if isinstance(call, Query) else call for call in calls)
+    return tuple(permission for action in actions for permission in action.permissions)
 
 
 def declare(

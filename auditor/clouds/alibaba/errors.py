@@ -59,7 +59,7 @@ def translate(action: Action, status: int, code: str, message: str) -> CloudErro
     if _IN_USE.fullmatch(code):
         return InUse(text, tuple(_RESOURCE_ID.findall(message)))
     if _DENIED.fullmatch(code):
-        return Denied(text, action.permission)
+        return Denied(text, " and ".join(action.permissions))
     # The regions are those of ECS, and each has VPC.
     if action.service is SLB and not action.writes and _NO_SUCH_REGION.fullmatch(code):
         return NotOffered(text)

@@ -21,7 +21,7 @@ class Service:
     version: str
     regional: bool = False
     irregular_hosts: Mapping[str, str] = field(default_factory=dict)
-    permission_prefix: str = ""
+    other_prefixes: tuple[str, ...] = ()  # of its permissions, besides its name
 
     def host(self, region: str) -> str:
         usual = f"{self.name}.{region}" if self.regional and region != GLOBAL else self.name
@@ -37,9 +37,9 @@ class Action:
     name: str
 
     @property
-    def permission(self) -> str:
-        prefix = self.service.permission_prefix or self.service.name
-        return f"{prefix}:{_PERMISSION_NAMES.get(self.name, self.name)}"
+    def permissions(self) -> tuple[str, ...]:
+        name = _PERMISSION_NAMES.get(self.name, self.name)
+        return tuple(f"{prefix}:{name}" for prefix in (*self.service.other_prefixes, self.service.name))
 
     @property
     def writes(self) -> bool:
@@ -56,7 +56,8 @@ VPC = Service("vpc", "2016-04-28", regional=True, irregular_hosts=dict.fromkeys(
 SLB = Service("slb", "2014-05-15", regional=True, irregular_hosts=dict.fromkeys(_CENTRAL + _FIRST_SLB_REGIONS, "slb"))
 OSS = Service("oss", "2019-05-17", regional=True)
 RAM = Service("ram", "2015-05-01")
-RESOURCE_MANAGER = Service("resourcemanager", "2020-03-31", permission_prefix="ram")
+# Published policies grant its resource group actions under either prefix.
+RESOURCE_MANAGER = Service("resourcemanager", "2020-03-31", other_prefixes=("ram",))
 PRIVATE_DNS = Service("pvtz", "2018-01-01")
 PUBLIC_DNS = Service("alidns", "2015-01-09")
 STS = Service("sts", "2015-04-01")

@@ -3,7 +3,7 @@
 import ipaddress
 from collections.abc import Iterator, Sequence
 
-from auditor.clouds.alibaba.balancers import address_alias
+from auditor.clouds.alibaba.balancers import address_alias, balancer_alias
 from auditor.clouds.alibaba.declare import Scope
 from auditor.clouds.alibaba.paging import Item, nested
 from auditor.clouds.alibaba.queries import BALANCERS, EIPS, INSTANCES, INTERFACES, VPCS
@@ -58,6 +58,5 @@ class Targets:
                 yield address_alias(holder.get("PrivateIpAddress", ""), interface.get("VpcId", "")), "network-interface"
         for id, eip in self._scope.known(EIPS, region).items():
             yield eip.get("IpAddress", id), "eip"
-        for id, balancer in self._scope.known(BALANCERS, region).items():
-            vpc = balancer.get("VpcId", "") if balancer.get("AddressType") == "intranet" else ""
-            yield address_alias(balancer.get("Address", id), vpc), "load-balancer"
+        for balancer in self._scope.known(BALANCERS, region).values():
+            yield balancer_alias(balancer), "load-balancer"

@@ -1,4 +1,4 @@
-"""Private DNS zones. A zone's name is only the cluster's domain, so its VPC or resource group has to say whose it is."""
+"""Private DNS zones. A zone's name is only the cluster's domain, so its VPC or resource group says whose it is."""
 
 from __future__ import annotations
 
