@@ -97,7 +97,7 @@ class Scope:
             links.append(inside("resource-group", item["ResourceGroupId"]))
         flags += flag(Flag.DEFAULT, item.get("IsDefault")) + flag(Flag.PROTECTED, item.get("DeletionProtection"))
         flags += flag(Flag.FOREIGN, item.get("OwnerId") and str(item["OwnerId"]) != self.listing.account.id)
-        usual = {"state": item.get("Status"), "tags": tags_of(item), "created": item.get("CreationTime")}
+        usual: Item = {"state": item.get("Status"), "tags": tags_of(item), "created": item.get("CreationTime")}
         return self.listing.resource(id, links=links, flags=flags, **usual | fields)
 
     @cached_property

@@ -95,7 +95,7 @@ def _numbered(query: Query, fetch: Callable[..., Item]) -> Iterator[Item]:
             yielded.update(page)
             if stalled or len(seen) >= total:
                 break
-        if len(totals) == 1 and len(seen) >= total:
+        if len(totals) == 1 and len(seen) >= max(totals):
             return
     reported = " or ".join(map(str, sorted(totals)))
     raise CloudError(f"{query.action.name}: read {len(seen)} items of a reported {reported}, in {PASSES} tries")
