@@ -78,7 +78,8 @@ def test_a_record_in_a_pre_existing_zone_that_no_target_ties_is_reported(cloud, 
 
     assert product.collect().complete
     assert cloud.left() == {"office", zone.name, f"wiki.{zone.name}", f"api.{zone.name}"}
-    assert [row["name"] for row in product.rows() if row["action"] == "report"] == [f"api.{zone.name}"]
+    assert product.row(f"api.{zone.name}")["action"] == "report"
+    assert f"wiki.{zone.name}" not in [row["name"] for row in product.rows()]
 
 
 def beyond_the_first_page(cloud):
