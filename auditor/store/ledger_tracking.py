@@ -150,7 +150,7 @@ class _Witness:
             return None if doubt else End.RECOVERED
         if self._in_a_gap(account, leak):
             return None
-        if not account.covers(leak.region):
+        if not account.covers(leak.region) or leak.kind in account.skip_kinds:
             return End.UNWATCHED
         return End.COLLECTED if leak.awaited else End.VANISHED
 

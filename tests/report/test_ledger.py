@@ -53,6 +53,7 @@ def test_what_changed_since_the_last_run(engine, tmp_path):
         ({"accounts": [account(refused="no credentials")]}, ""),
         ({"accounts": [account("another-shard")]}, ""),
         ({"accounts": [account(regions=("south",))]}, "unwatched"),
+        ({"accounts": [account(skip_kinds=("volume",))]}, "unwatched"),
         ({"others": [resource("a")], "verdicts": [verdict(state="alive")]}, "recovered"),
         ({"others": [resource("a")], "gaps": [Gap("ci", "north", "network", "denied", "")]}, ""),
         ({"others": [resource("a", uid="a namesake")]}, "vanished"),
