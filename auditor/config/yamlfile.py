@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, events, nodes
+from ruamel.yaml.composer import Composer, ComposerError
 from ruamel.yaml.constructor import ConstructorError, SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -27,6 +28,7 @@ _CURLY_QUOTES = tuple("\u201c\u201d\u201e\u2018\u2019")
 _ADVICE = {
     "undefined alias": "; put a value that starts with * in quotes",
     "'\\t'": "; use spaces, not tabs",
+    "another document": "; a file holds one document, so remove this ---",
     "unknown escape": "; put a value with backslashes in single quotes",
     "mapping values are not allowed": "; check the indentation, and put a value with ': ' in quotes",
 }
@@ -44,7 +46,7 @@ class Document:
         line: int = node.start_mark.line if node else 0
         for step in location:
             if isinstance(node, nodes.MappingNode):
-                if pair := next((pair for pair in node.value if pair[0].value == str(step)), None):
+                if pair := next((pair for pair in reversed(node.value) if pair[0].value == str(step)), None):
                     line, node = pair[0].start_mark.line, pair[1]
             elif isinstance(node, nodes.SequenceNode) and isinstance(step, int) and step < len(node.value):
                 node = node.value[step]
@@ -73,11 +75,13 @@ def load_document(path: Path) -> Document:
     return parse_document(read_text(path, MAX_BYTES), path)
 
 
-def parse_document(text: str, path: Path, max_values: int = MAX_VALUES) -> Document:
+def parse_document(text: str, path: Path) -> Document:
     text = _with_plain_spaces(text)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Composer, yaml.Constructor = _Composer, _Constructor
     try:
-        _check_events(text, path, max_values)
-        return Document(path, _yaml().load(text), _yaml().compose(text))
+        root = yaml.compose(text)
+        return Document(path, None if root is None else yaml.constructor.construct_document(root), root)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = str(error.problem).split(" with value")[0]  # the value could be a password
@@ -103,37 +107,40 @@ class _Constructor(SafeConstructor):
             raise ConstructorError(problem=cause, problem_mark=node.start_mark) from None
 
 
-def _yaml() -> YAML:
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _Constructor
-    return yaml
+class _Composer(Composer):
+    """Keeps the limits while it reads, and counts what aliases expand to, before anything is built."""
 
+    def __init__(self, loader: Any = None) -> None:
+        super().__init__(loader)
+        self._sizes: dict[str, int | None] = {}  # by anchor; None while its value is being read
+        self._count = self._level = 0
 
-def _check_events(text: str, path: Path, max_values: int) -> None:
-    """Counts what aliases expand to, before anything is built."""
-    sizes: dict[str, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    count = 0
-    for event in _yaml().parse(text):
-        line = event.start_mark.line + 1
-        if isinstance(event, events.AliasEvent):
-            if any(anchor == event.anchor for anchor, _ in opened):
-                raise InputError(f"{path}:{line}: the alias *{event.anchor} refers to itself")
-            count += sizes.get(str(event.anchor), 1)
-        elif isinstance(event, events.CollectionStartEvent):
-            opened.append((event.anchor, count))
-            count += 1
-        elif isinstance(event, events.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[str(anchor)] = count - before
-        elif isinstance(event, events.ScalarEvent):
-            count += 1
-            if not event.style and event.value.startswith(_CURLY_QUOTES):
-                raise InputError(f"{path}:{line}: curly quotes would be read as part of the value; use straight ones")
-        if len(opened) > MAX_DEPTH:
-            raise InputError(f"{path}:{line}: nested deeper than the limit of {MAX_DEPTH} levels")
-        if count > max_values:
-            raise InputError(f"{path}:{line}: more than the limit of {max_values:,} values")
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event, before = self.parser.peek_event(), self._count
+        is_alias = isinstance(event, events.AliasEvent)
+        size = self._sizes.get(event.anchor, 1) if is_alias else 1
+        self._count += size or 0
+        if cause := self._fault(event) if size else f"the alias *{event.anchor} refers to itself":
+            raise ComposerError(problem=cause, problem_mark=event.start_mark)
+        if is_alias:
+            return super().compose_node(parent, index)
+        if event.anchor:
+            self._sizes[event.anchor] = None
+        self._level += 1
+        node = super().compose_node(parent, index)
+        self._level -= 1
+        if event.anchor:
+            self._sizes[event.anchor] = self._count - before
+        return node
+
+    def _fault(self, event: events.Event) -> str:
+        if self._level > MAX_DEPTH:
+            return f"nested deeper than the limit of {MAX_DEPTH} levels"
+        if self._count > MAX_VALUES:
+            return f"more than the limit of {MAX_VALUES:,} values"
+        if isinstance(event, events.ScalarEvent) and not event.style and event.value.startswith(_CURLY_QUOTES):
+            return "curly quotes would be read as part of the value; use straight ones"
+        return ""
 
 
 def _follows_from_another(fault: ErrorDetails, faults: list[ErrorDetails]) -> bool:

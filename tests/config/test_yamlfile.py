@@ -18,6 +18,12 @@ def test_pasted_spaces_are_spaces():
     assert parse("tags:\t\n\u00a0\u00a0team:\u00a0demo\u00a0\n\t\n").data == {"tags": {"team": "demo"}}
 
 
+def test_merge_keys_keep_their_values_and_lines():
+    document = parse("base: &base {a: 1, b: 2}\nmore:\n  <<: *base\n  b: 3\n")
+    assert document.data["more"] == {"a": 1, "b": 3}
+    assert (document.line(["more", "a"]), document.line(["more", "b"])) == (1, 4)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -29,6 +35,7 @@ def test_pasted_spaces_are_spaces():
         ("a: 1\nuntil: 2026-02-30\n", "2: not a valid timestamp"),
         ("a: 1\nb: !!int hunter2\n", "2: not a valid int"),
         ("a: 1\nb: \x07\n", "2: not valid YAML"),
+        ("a: 1\n---\nb: 2\n", "2: .*one document"),
         ("a: &a [*a]\n", "1: .*refers to itself"),
         ("[" * 5000, "1: nested deeper"),
         (ALIASES, "6: more than the limit"),
