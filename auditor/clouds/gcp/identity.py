@@ -1,0 +1,131 @@
+"""Service accounts, and their memberships in the project's policy."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from auditor.clouds.base import Family, Kind
+from auditor.clouds.errors import Gone
+from auditor.clouds.gcp.failures import Conflict
+from auditor.clouds.links import relied_on_by, uses
+from auditor.clouds.listing import Listing
+from auditor.model import Flag, Resource
+
+if TYPE_CHECKING:
+    from auditor.clouds.gcp.session import Session
+
+_PROJECTS = "resourcemanager_v3.Projects"
+_MEMBER = re.compile(r"(deleted:)?serviceAccount:(([^@]+)@[^?]+)(\?uid=\d+)?")
+_USER_MADE = re.compile(r"(?!service-(org-|folder-)?\d+@)[a-z][^@]*@.+\.iam\.gserviceaccount\.com")
+_OWN = "the auditor runs as this service account"
+# Below 3, a read hides conditions and a write drops them.
+_POLICY_VERSION = 3
+_POLICY_PAUSES = (0.5, 1, 2, 4, 8)
+
+
+def _flags(email: str) -> list[Flag]:
+    return [] if _USER_MADE.fullmatch(email) else [Flag.DEFAULT]
+
+
+def _list_accounts(session: Session, listing: Listing) -> Iterator[Resource]:
+    path = f"v1/{session.parent}/serviceAccounts"
+    for item in session.rest_items("iam", path, "iam.serviceAccounts.list", "accounts", pageSize=100):
+        email = item["email"]
+        yield listing.resource(
+            email,
+            name=email.partition("@")[0],
+            uid=item["uniqueId"],
+            state="disabled" if item.get("disabled") else "",
+            aliases=[email],
+            mentions=[item.get("displayName")],
+            flags=_flags(email),
+            hold=_OWN if email == session.own_email else "",
+        )
+
+
+def _delete_account(session: Session, account: Resource) -> None:
+    # By its number, which a namesake never gets.
+    session.rest("DELETE", "iam", f"v1/{session.parent}/serviceAccounts/{account.uid}", "iam.serviceAccounts.delete")
+
+
+def _read_policy(session: Session) -> Any:
+    request = {"resource": session.parent, "options": {"requested_policy_version": _POLICY_VERSION}}
+    return session.call_raw(_PROJECTS, "get_iam_policy", "resourcemanager.projects.getIamPolicy", **request)
+
+
+def _list_bindings(session: Session, listing: Listing) -> Iterator[Resource]:
+    """One resource for each service account in the policy, whatever the number of its roles."""
+    roles: dict[str, list[str]] = {}
+    for binding in _read_policy(session).bindings:
+        for member in binding.members:
+            roles.setdefault(member, []).append(binding.role)
+    for member, held in roles.items():
+        if not (parts := _MEMBER.fullmatch(member)):
+            continue
+        deleted, email, name = parts.group(1, 2, 3)
+        yield listing.resource(
+            member,
+            name=name,
+            state="of a deleted account" if deleted else "",
+            # It goes before the account, yet stays while the account does, or is in a project that is not scanned.
+            links=[] if deleted else [uses("service-account", email), relied_on_by("service-account", email)],
+            flags=[*_flags(email), *([Flag.IDLE] if deleted else [])],
+            hold=_OWN if email == session.own_email and not deleted else "",
+            data={"roles": sorted(set(held)), "memberships": len(held)},
+        )
+
+
+def _remove_member(session: Session, member: str) -> None:
+    policy = _read_policy(session)
+    bindings = [binding for binding in policy.bindings if member in binding.members]
+    if not bindings:
+        raise Gone(f"{member} is not in the policy")
+    for binding in bindings:
+        binding.members.remove(member)
+        if not binding.members:
+            policy.bindings.remove(binding)
+    policy.version = _POLICY_VERSION
+    permission = "resourcemanager.projects.setIamPolicy"
+    session.call_raw(_PROJECTS, "set_iam_policy", permission, resource=session.parent, policy=policy)
+
+
+def _delete_binding(session: Session, binding: Resource) -> None:
+    """The policy goes back with the etag that it was read with, so nobody else's edit is lost."""
+    with session.policy_lock:
+        for pause in _POLICY_PAUSES:
+            with suppress(Conflict):
+                return _remove_member(session, binding.id)
+            session.caller.pause(pause)
+        return _remove_member(session, binding.id)
+
+
+KINDS: tuple[Kind[Session], ...] = (
+    Kind(
+        name="service-account",
+        family=Family.IDENTITY,
+        regional=False,
+        taggable=False,
+        free=True,
+        list=_list_accounts,
+        delete=_delete_account,
+        uses=("policy-binding",),
+        read_permissions=("iam.serviceAccounts.list",),
+        write_permissions=("iam.serviceAccounts.delete",),
+    ),
+    Kind(
+        name="policy-binding",
+        family=Family.IDENTITY,
+        regional=False,
+        taggable=False,
+        free=True,
+        list=_list_bindings,
+        delete=_delete_binding,
+        uses=("service-account",),
+        owned_by_targets=("service-account",),
+        read_permissions=("resourcemanager.projects.getIamPolicy",),
+        write_permissions=("resourcemanager.projects.setIamPolicy",),
+    ),
+)
