@@ -42,7 +42,15 @@ def _snapshot(session: Session, listing: Listing, item: Item) -> Facts:
 
 
 KINDS = (
-    compute_kind(apis.DISKS, _disk, name="disk", family=Family.DISK, taggable=True, owned_by_users=("instance",)),
+    compute_kind(
+        apis.DISKS,
+        _disk,
+        name="disk",
+        family=Family.DISK,
+        taggable=True,
+        uses=("instance",),
+        owned_by_users=("instance",),
+    ),
     compute_kind(apis.SNAPSHOTS, _snapshot, name="snapshot", family=Family.DISK, taggable=True),
     compute_kind(
         apis.IMAGES,

@@ -136,6 +136,7 @@ KINDS = (
             "firewall",
             "target-pool",
             "instance-group",
+            "managed-instance-group",
         ),
     ),
     compute_kind(

@@ -31,12 +31,13 @@ TEMPLATES = (
     Template("instance", _NODE),
     Template("disk", _NODE),
     Template("target-pool", _NODE),
-    Template("instance-group", r"{id}-master-[a-z]+-[a-z]+\d+-[a-z]"),
+    Template("instance-group", r"{id}-(bootstrap|master-[a-z]+-[a-z]+\d+-[a-z])"),
     Template("image", "{id}-rhcos-image"),
     *(
         Template(kind, "{id}-(api-internal|apiserver)")
         for kind in ("forwarding-rule", "target-tcp-proxy", "backend-service", "health-check", "address")
     ),
+    *(Template(kind, "{id}-api") for kind in ("forwarding-rule", "target-pool", "http-health-check")),
     Template("address", "{id}-cluster-(public-)?ip"),
     Template("firewall", "{id}-(master|control-plane|worker|bootstrap)"),
     Template("router", "{id}-(network-)?router"),
