@@ -19,7 +19,7 @@ def running(cloud, infra_id=LIVE, **options):
 
 def install(cloud, infra_id):
     """A cluster with a resource of every kind."""
-    name, c = infra_id.rpartition("-")[0], SimpleNamespace()
+    name, c = infra_id.rpartition("-")[0], SimpleNamespace(id=infra_id)
     before = set(cloud.things)
     c.group = cloud.resource_group(f"{infra_id}-rg")
     owned = {"owner": infra_id, "group": c.group}

@@ -4,26 +4,17 @@ from auditor.clouds.alibaba import CLOUD
 from auditor.clouds.calls import Caller
 from auditor.runtime import Deadline
 from auditor.scan import scan_account
-from tests.clouds.alibaba import models
-from tests.clouds.alibaba.standin import ENVIRONMENT, Alibaba
+from tests.clouds.alibaba.models import checked_stand_in
+from tests.clouds.alibaba.standin import ENVIRONMENT
 from tests.support.product import HurriedRuntime
 
 
 @pytest.fixture
 def cloud(monkeypatch, tmp_path):
-    """Every RPC exchange of every test is held to the typed SDKs' models."""
     for name, value in {**ENVIRONMENT, "HOME": str(tmp_path)}.items():
         monkeypatch.setenv(name, value)
-    with Alibaba() as cloud:
+    with checked_stand_in() as cloud:
         yield cloud
-    for exchange in cloud.exchanges:
-        models.check(*exchange)
-
-
-@pytest.fixture
-def product(product):
-    product.runtime = HurriedRuntime(speed=100)
-    return product
 
 
 @pytest.fixture
@@ -37,4 +28,4 @@ def connect(cloud):
 
 @pytest.fixture
 def scan(cloud):
-    return lambda **keys: scan_account(CLOUD.account_model(**cloud.entry(**keys)), HurriedRuntime(speed=100))
+    return lambda **keys: scan_account(CLOUD.account_model(**cloud.entry(**keys)), HurriedRuntime())

@@ -5,9 +5,10 @@ import inspect
 import json
 import re
 import typing
+from contextlib import contextmanager
 from functools import cache
 
-from tests.clouds.alibaba.standin import SERVICES
+from tests.clouds.alibaba.standin import SERVICES, Alibaba
 
 _OPENAPI_ONLY = ("RegionId",)  # common to all calls of a regional service, and left out of a few models
 
@@ -65,3 +66,12 @@ def check(service, action, query, reply):
             _check_parameter(request, name, value, action)
     missing = {name for name, (_, required) in fields.items() if required} - {name.split(".")[0] for name in query}
     assert not missing, f"{action} needs {missing}"
+
+
+@contextmanager
+def checked_stand_in():
+    """One whose RPC exchanges are all checked when it closes."""
+    with Alibaba() as cloud:
+        yield cloud
+    for exchange in cloud.exchanges:
+        check(*exchange)

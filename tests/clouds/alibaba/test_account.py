@@ -22,7 +22,7 @@ KEY = {"access_key_id": KEY_ID, "access_key_secret": SECRET}
 @pytest.fixture
 def write_profile(cloud, tmp_path, monkeypatch):
     monkeypatch.setattr(auth_util, "environment_cli_profile_disabled", "false")
-    monkeypatch.delenv("ALIBABA_CLOUD_CREDENTIALS_FILE", raising=False)
+    monkeypatch.delenv("ALIBABA_CLOUD_CREDENTIALS_FILE")
 
     def write(file, fields):
         path = tmp_path / {"cli": ".aliyun/config.json", "ini": ".alibabacloud/credentials.ini"}[file]
@@ -163,8 +163,8 @@ def test_quotas_and_console_pages(cloud, scan):
     assert pages[dead.vpc.id] == f"https://vpc.console.aliyun.com/vpc/{REGION}/vpcs/{dead.vpc.id}"
 
 
-def test_the_permissions_command(product):
-    audit, collect = (product.cli("permissions", "alibaba", *flags) for flags in ([], ["--collect"]))
+def test_the_permissions_command(cli):
+    audit, collect = (cli("permissions", "alibaba", *flags) for flags in ([], ["--collect"]))
     reads, everything = (set(json.loads(done.stdout)["Statement"][0]["Action"]) for done in (audit, collect))
     assert "ecs:DescribeInstances" in reads
     assert "ecs:DeleteInstance" in everything - reads
