@@ -130,6 +130,7 @@ KINDS = (
         taggable=True,
         uses=(*_TARGETS.values(), *_PLACES, "address", "firewall"),
         owned_by_targets=tuple(_TARGETS.values()),
+        also_writes=apis.RULES.permissions("pscDelete"),
     ),
     compute_kind(
         apis.PROXIES,

@@ -20,14 +20,15 @@ if TYPE_CHECKING:
 _PROJECTS = "resourcemanager_v3.Projects"
 _MEMBER = re.compile(r"(deleted:)?serviceAccount:(([^@]+)@[^?]+)(\?uid=\d+)?")
 _USER_MADE = re.compile(r"(?!service-(org-|folder-)?\d+@)[a-z][^@]*@.+\.iam\.gserviceaccount\.com")
-_OWN = "the auditor runs as this service account"
 # Below 3, a read hides conditions and a write drops them.
 _POLICY_VERSION = 3
 _POLICY_PAUSES = (0.5, 1, 2, 4, 8)
 
 
-def _flags(email: str) -> list[Flag]:
-    return [] if _USER_MADE.fullmatch(email) else [Flag.DEFAULT]
+def _hold(session: Session, email: str) -> str:
+    if email == session.own_email:
+        return "the auditor runs as this service account"
+    return "" if _USER_MADE.fullmatch(email) else "Google made this service account"
 
 
 def _list_accounts(session: Session, listing: Listing) -> Iterator[Resource]:
@@ -41,8 +42,7 @@ def _list_accounts(session: Session, listing: Listing) -> Iterator[Resource]:
             state="disabled" if item.get("disabled") else "",
             aliases=[email],
             mentions=[item.get("displayName")],
-            flags=_flags(email),
-            hold=_OWN if email == session.own_email else "",
+            hold=_hold(session, email),
         )
 
 
@@ -72,8 +72,8 @@ def _list_bindings(session: Session, listing: Listing) -> Iterator[Resource]:
             state="of a deleted account" if deleted else "",
             # It goes before the account, yet stays while the account does, or is in a project that is not scanned.
             links=[] if deleted else [uses("service-account", email), relied_on_by("service-account", email)],
-            flags=[*_flags(email), *([Flag.IDLE] if deleted else [])],
-            hold=_OWN if email == session.own_email and not deleted else "",
+            flags=[Flag.IDLE] if deleted else [],
+            hold=_hold(session, email),
             data={"roles": sorted(set(held)), "memberships": len(held)},
         )
 

@@ -77,10 +77,12 @@ def _manager(session: Session, listing: Listing, item: Item) -> Facts:
         listing.partial(error)
         machines, hold = [], "its instances could not be listed"
     templates = [version.get("instanceTemplate") for version in (item, *item.get("versions", ()))]
+    groups = index(session, listing, apis.GROUPS, _its_path).get(path_of(item.get("instanceGroup")), ())
     return {
         # Deleting the manager deletes its instances, so they are parts: one that has to stay keeps it.
         "links": [
             *(link("instance", machine) for machine in machines for link in (uses, has_part)),
+            *(link for group in groups for link in placement(group, has_backends=True)),
             *(uses("instance-template", path_of(template)) for template in templates),
             *(uses("target-pool", path_of(pool)) for pool in item.get("targetPools", ())),
             *(uses(check_kind(url), url) for url in map(_healing_check, item.get("autoHealingPolicies", ()))),
@@ -95,6 +97,10 @@ def _healing_check(policy: Item) -> str:
 
 def check_kind(url: str) -> str:
     return "http-health-check" if "/httpHealthChecks/" in url else "health-check"
+
+
+def _its_path(item: Item) -> tuple[str]:
+    return (path_of(item["selfLink"]),)
 
 
 def _its_group(manager: Item) -> tuple[str]:
@@ -146,7 +152,16 @@ KINDS = (
         family=Family.MACHINE_GROUP,
         role=Role.MANAGER,
         free=True,
-        uses=("instance", "instance-template", "instance-group", "target-pool", "health-check", "http-health-check"),
+        uses=(
+            "instance",
+            "instance-template",
+            "instance-group",
+            "target-pool",
+            "health-check",
+            "http-health-check",
+            "network",
+            "subnetwork",
+        ),
         also_writes=("compute.instanceGroups.delete",),
     ),
     compute_kind(

@@ -41,15 +41,15 @@ def first(times, suffix, reply):
         HANG_UP,
     ],
 )
-@pytest.mark.parametrize("suffix", ["/aggregated/disks", "/serviceAccounts", "/b"])
-def test_throttling_and_passing_faults_are_retried(gcp, scan, dead, reply, suffix):
+def test_throttling_and_passing_faults_are_retried(gcp, scan, dead, reply):
     dead.disk("data")
     gcp.iam.add(PROJECT, "robot")
     gcp.storage.add(PROJECT, "logs")
-    gcp.fault = first(2, suffix, reply)
+    faults = {suffix: first(2, suffix, reply) for suffix in ("/aggregated/disks", "/serviceAccounts", "/b")}
+    gcp.fault = lambda *call: next(filter(None, (fault(*call) for fault in faults.values())), None)
     inventory = scan(skip_kinds=sorted(set(CLOUD.kind) - {"instance", "disk", "service-account", "bucket"}))
     assert not inventory.gaps and {one.name for one in inventory.resources} == {"data", "robot", "logs"}
-    assert sum(request.path.endswith(suffix) for request in gcp.requests) == 3
+    assert [sum(request.path.endswith(suffix) for request in gcp.requests) for suffix in faults] == [3, 3, 3]
 
 
 def test_a_denial_is_a_gap_that_names_the_permission(gcp, scan):

@@ -56,6 +56,12 @@ def test_what_a_person_made_in_a_dead_network_holds_it(gcp, dead, collect):
     assert not changed and entry(run, "network", f"{DEAD}-network").blockers
 
 
+def test_a_persons_manager_with_no_instances_holds_its_network(gcp, dead, collect):
+    group = Cluster(gcp, DEAD).group("batch")
+    dead.add(f"zones/{ZONES[0]}", "instanceGroupManagers", "batch", instanceGroup=group, _members=[])
+    assert collect()[1] == set()
+
+
 def test_a_persons_rule_holds_the_service_that_it_leads_to(dead, collect):
     service = dead.add(REGION, "backendServices", f"{DEAD}-api-internal")
     dead.add(REGION, "forwardingRules", "vanity", backendService=service)

@@ -107,28 +107,24 @@ def test_each_link_is_declared_and_each_resource_has_a_console_page(gcp, scan):
 
 
 @pytest.mark.parametrize("late", [False, True])
-@pytest.mark.parametrize(
-    ("kind", "name", "blocker"),
-    [
+def test_deleting_in_the_wrong_order_fails_and_names_the_blocker(gcp, scan, session, late):
+    Cluster(gcp, DEAD).with_groups().internal_balancer(f"{DEAD}-api-internal")
+    gcp.refuse_in_operation = late
+    inventory = scan()
+
+    for kind, name, blocker in [
         ("backend-service", f"{DEAD}-api-internal", "forwardingRules"),
         ("health-check", f"{DEAD}-api-internal", "backendServices"),
         ("address", f"{DEAD}-api-internal", "forwardingRules"),
         ("instance-group", f"{DEAD}-master-us-central1-a", "backendServices"),
         ("network", f"{DEAD}-network", "subnetworks"),
-    ],
-)
-def test_deleting_in_the_wrong_order_fails_and_names_the_blocker(gcp, scan, session, kind, name, blocker, late):
-    Cluster(gcp, DEAD).with_groups().internal_balancer(f"{DEAD}-api-internal")
-    gcp.refuse_in_operation = late
-    inventory = scan()
-    resource = listed(inventory, kind, name)
-
-    with writes_permitted(lambda operation: None), pytest.raises(InUse) as refusal:
-        CLOUD.kind[kind].delete(session, resource)
-        CLOUD.kind[kind].remaining(session, [resource])
-
-    (path,) = refusal.value.blockers
-    assert f"/{blocker}/" in path and any(path in one.aliases for one in inventory.resources)
+    ]:
+        resource = listed(inventory, kind, name)
+        with writes_permitted(lambda operation: None), pytest.raises(InUse) as refusal:
+            CLOUD.kind[kind].delete(session, resource)
+            CLOUD.kind[kind].remaining(session, [resource])
+        (path,) = refusal.value.blockers
+        assert f"/{blocker}/" in path and any(path in one.aliases for one in inventory.resources)
     assert not gcp.deleted
 
 

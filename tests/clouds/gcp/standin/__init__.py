@@ -65,7 +65,8 @@ class Gcp(StandIn):
         path = Path(folder) / "gcp-credentials.json"
         key = {"type": "service_account", "project_id": PROJECT, "client_email": OWN_EMAIL, "private_key_id": "fake"}
         path.write_text(json.dumps({**key, "private_key": private_key(), "token_uri": f"{self.url}/token"}))
-        return {"GOOGLE_APPLICATION_CREDENTIALS": str(path)}
+        # no_proxy spares each request a search of the environment.
+        return {"GOOGLE_APPLICATION_CREDENTIALS": str(path), "no_proxy": "127.0.0.1"}
 
     def state(self):
         """Everything that exists, flat, so that two states can be compared."""
