@@ -11,7 +11,7 @@ import requests
 from google.api_core.exceptions import GoogleAPICallError, from_http_response
 from google.auth.exceptions import GoogleAuthError, TransportError
 from google.auth.transport.requests import AuthorizedSession
-from google.protobuf import json_format  # type: ignore[import-untyped]
+from google.protobuf import json_format
 
 from auditor.clouds.base import Identity
 from auditor.clouds.calls import Caller, RateLimit
@@ -172,7 +172,7 @@ def _pages(read: Callable[[str], Item]) -> Iterator[Item]:
             return
 
 
-def _token(name: str, token: str) -> dict[str, str]:
+def _token(name: str, token: str) -> dict[str, Any]:
     return {name: token} if token else {}
 
 

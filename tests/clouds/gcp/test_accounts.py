@@ -157,3 +157,11 @@ def test_prices_come_from_the_billing_catalog(gcp, session):
         },
         there: {"hourly": {"ram/n2d/custom": 0.004}, "monthly": {"dns-zone": 1.2}},
     }
+
+
+def test_refreshed_prices_reach_the_report(gcp, product, cli):
+    gcp.billing.add("Compute Engine", "SSD backed PD Capacity", ["us-central1"], "GiBy.mo", 500000000)
+    Cluster(gcp, DEAD).disk("forgotten")
+    product.configure(gcp.account())
+    assert cli("prices", "refresh", "-c", product.config).status == 0
+    assert entry(product.audit(), "disk", "forgotten").monthly_usd == 64

@@ -54,17 +54,16 @@ def test_one_backend_of_a_live_cluster_keeps_the_service_and_its_groups(gcp, pro
     assert NO_NAME in entry(run, "instance-group", f"{ZONES[1]}/k8s-ig--{dead.hash}").reason
 
 
-def test_explain_prints_the_chain_from_any_link(gcp, product, shared):
+def test_explain_prints_the_chain_of_every_link(gcp, product, cli, shared):
     nameless_balancer(gcp, shared)
     product.configure(gcp.account(), clusters={"match": ["bfournie-*"]})
 
-    done = product.cli("explain", NO_NAME, "-c", product.config)
+    done = cli("explain", NO_NAME, "-c", product.config)
 
-    assert done.status == 0
-    text = " ".join(done.stdout.split())
-    for kind in ("address", "forwarding-rule", "health-check", "backend-service"):
-        assert f"{kind} {NO_NAME}" in text
-    assert text.count(f"instance-group {ZONES[0]}/{PZJD9}-master-{ZONES[0]}") >= 4
+    text = " ".join(done.stdout.split()).replace(f" {NO_NAME}", "")
+    group = f"instance-group {ZONES[0]}/{PZJD9}-master-{ZONES[0]} -> name"
+    for start in ("", "health-check -> ", "forwarding-rule -> ", "address -> forwarding-rule -> "):
+        assert f"{PZJD9}: {start}backend-service -> {group}" in text
 
 
 def test_zone_chosen_by_domain(gcp, product):

@@ -17,8 +17,8 @@ from tests.clouds.gcp.standin import TOKEN, private_key
 PRIVATE, PUBLIC, NAMESAKE = "ci-op-j16mjwc5-1d3f3-ddddd", "ci-op-j16mjwc5-1d3f3-fffff", "ci-op-j16mjwc5-1d3f3-bbbbb"
 
 
-def role(collect):
-    return set(YAML(typ="safe").load(CLOUD.policy(collect))["includedPermissions"])
+def role(cli, *flags):
+    return set(YAML(typ="safe").load(cli("permissions", "gcp", *flags).stdout)["includedPermissions"])
 
 
 def everything(gcp):
@@ -46,12 +46,12 @@ def test_two_dead_clusters_and_a_live_namesake_are_told_apart_in_one_run(gcp, pr
     }
 
 
-def test_every_kind_is_listed_across_pages_and_deleted_with_the_custom_role_alone(gcp, product):
+def test_every_kind_is_listed_across_pages_and_deleted_with_the_custom_role_alone(gcp, product, cli):
     add_public_zone(gcp)
     Cluster(gcp, NAMESAKE).install(public=True).with_extras()
     before = gcp.state()
     Cluster(gcp, DEAD).install(public=True).with_extras()
-    gcp.granted = role(collect=True)
+    gcp.granted = role(cli, "--collect")
     product.configure(gcp.account(), dead=[DEAD])
 
     gcp.page_size = 1
@@ -67,9 +67,9 @@ def test_every_kind_is_listed_across_pages_and_deleted_with_the_custom_role_alon
     assert not [one for one in run.plan.entries if one.monthly_usd is None and one.resource.kind != "bucket"]
 
 
-def test_an_audit_needs_only_the_reading_role_and_keeps_secrets_out(gcp, product):
+def test_an_audit_needs_only_the_reading_role_and_keeps_secrets_out(gcp, product, cli):
     everything(gcp)
-    gcp.granted = role(collect=False)
+    gcp.granted = role(cli)
     product.configure(gcp.account(), dead=[DEAD])
 
     run = product.audit()
