@@ -47,7 +47,7 @@ NEVER_RAN = Cause(
     "The cluster stands whole, machines included, past its time.",
     "Run the teardown in a step that also runs on abort and timeout, and save metadata.json before the install.",
 )
-UNKNOWN = Cause("unknown", "Unknown", "What remains fits no known pattern.", "")
+UNKNOWN = Cause("unknown", "Unknown", "What remains fits no known pattern, or too little of it could be seen.", "")
 
 CAUSES = {
     cause.key: cause

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from auditor.clouds import get_cloud
 from auditor.clouds.account import Account
 from auditor.clouds.calls import Caller
-from auditor.clouds.errors import CloudError, Denied
+from auditor.clouds.errors import CloudError, Denied, as_cloud_error
 from auditor.config.reporting import Rates
 from auditor.cost.tables import PriceTable, refreshed_path, shipped_table
 from auditor.errors import AuditorError, StoreError
@@ -26,7 +26,8 @@ def refresh_prices(accounts: Sequence[Account], folder: Path, runtime: Runtime) 
         try:
             table = _fetch(account, accounts, runtime)
             break
-        except CloudError as error:
+        except Exception as failure:
+            error = as_cloud_error(failure)
             needs = f" (it needs {error.permission})" if isinstance(error, Denied) and error.permission else ""
             failures.append(f"{account.name}: {error}{needs}")
     else:

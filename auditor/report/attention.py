@@ -1,11 +1,11 @@
 """What needs a person, each with the next step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from auditor.cost import QuotaUse
-from auditor.model import Action, Gap, Run, State
+from auditor.model import Action, Decision, Gap, Run, State
 from auditor.report.figures import grouped, tally
 from auditor.report.groups import Group, Row
 from auditor.report.wording import count, money, sentence, share, some
@@ -34,6 +34,7 @@ class Task:
 def tasks(run: Run, groups: Sequence[Group], quotas: Sequence[QuotaUse]) -> list[Task]:
     """The dearest of each topic come first, so that a flood of one kind hides no other."""
     blocked = {row.leak.account for group in groups for row in group.stuck if row.outcome}
+    leaks = {entry.resource.key: entry for entry in run.plan.entries}
     found = [
         *(
             Task("problem", sentence(problem.text), problem.account and f"In {problem.account}.", problem.remedy)
@@ -42,7 +43,7 @@ def tasks(run: Run, groups: Sequence[Group], quotas: Sequence[QuotaUse]) -> list
         ),
         *_gaps(run.inventory.gaps),
         *(_overdue(group) for group in groups if group.state == "overdue"),
-        *(_blocked(group) for group in groups if group.stuck),
+        *(_blocked(group, leaks) for group in groups if group.stuck),
         *_contested(groups),
         *(_quota(use) for use in quotas if use.used_share >= QUOTA_ALARM),
         *_undecided(groups),
@@ -78,20 +79,25 @@ def _overdue(group: Group) -> Task:
     return Task("overdue", title, sentence(group.verdict.reason), step, [group])
 
 
-def _blocked(group: Group) -> Task:
-    root = max(group.stuck, key=lambda row: row.leak.stuck_root)
-    if root.status == "pending":
+def _blocked(group: Group, leaks: Mapping[str, Decision]) -> Task:
+    root = max(group.stuck, key=lambda row: (row.leak.stuck_root, not row.entry.is_part))
+    detail, names = f"{root.entry.resource.label}: {root.leak.stuck_on}", some(list(map(_label, root.blockers)))
+    holder = next((leaks[key] for key in root.blockers if key in leaks), None)
+    if holder and holder.action is Action.KEEP:
+        step = f"{names} is kept on purpose ({holder.reason}). Lift that keep, or keep this too."
+    elif holder and holder.guard in _GUARD_STEPS:
+        detail, step = f"{holder.resource.label}: {holder.reason}", _GUARD_STEPS[holder.guard]
+    elif names:
+        step = f"Find out who uses {names}. Once that is removed or moved, the next collection does the rest."
+    elif root.status == "pending":
         step = "The cloud accepted the delete. If the next run still finds it, look at it in the console."
-    elif root.blockers:
-        step = f"Remove or move {some([key_label(key) for key in root.blockers])}; the next collection does the rest."
     else:
         step = "Mend what the cloud's answer names; the next collection tries again."
     runs = f" for {group.stuck_runs} runs" if group.stuck_runs > 1 else ""
-    title = f"{group.title}: {count(len(group.stuck), 'resource')} stuck{runs}"
-    return Task("blocked", title, f"{root.entry.resource.label}: {root.leak.stuck_on}", step, [group])
+    return Task("blocked", f"{group.title}: {count(len(group.stuck), 'resource')} stuck{runs}", detail, step, [group])
 
 
-def key_label(key: str) -> str:
+def _label(key: str) -> str:
     return " ".join(key.split("/", 3)[2:]) or key
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from auditor.causes import CAUSES
+from auditor.causes import CAUSES, UNKNOWN
 from auditor.model import State
 from auditor.report.digest import Digest
 from auditor.report.figures import Slice, by_cause, grouped, tally
@@ -58,6 +58,7 @@ def sections(digest: Digest) -> list[Section]:
         moment = part.leaks[0].due
         return f"{_size(part)}, {f'due {when(moment, digest.zone)}' if moment else 'at the next collection'}"
 
+    accounts = digest.accounts if len(digest.accounts) > 1 else ()
     found = [
         _section("Stuck", "a month", digest.stuck, _stuck),
         _section("Overdue", "a month", digest.overdue, _overdue),
@@ -65,7 +66,7 @@ def sections(digest: Digest) -> list[Section]:
         _section("Dearest clusters", "spent", digest.clusters, _cluster),
         _section("Why they leaked", "spent", digest.causes, _cause, len(CAUSES), lambda key: CAUSES[key].title),
         _section("By CI job", "spent", digest.jobs, _job),
-        _section("By account", "spent", digest.accounts, lambda part: part.tally.unpriced_share, 10),
+        _section("By account", "spent", accounts, lambda part: part.tally.unpriced_share, 10),
     ]
     return [section for section in found if section.lines]
 
@@ -101,7 +102,7 @@ def _overdue(part: Slice) -> str:
 
 def _cluster(part: Slice) -> str:
     left = sum(leak.ended is None for leak in part.leaks)
-    return f"{_size(part)}, {f'{left:,} still there' if left else 'all gone'}. Cause: {_main_cause(part)}."
+    return f"{_size(part)}, {f'{left:,} still there' if left else 'all gone'}. {_main_cause(part)}"
 
 
 def _cause(part: Slice) -> str:
@@ -109,9 +110,9 @@ def _cause(part: Slice) -> str:
 
 
 def _job(part: Slice) -> str:
-    return f"{count(part.tally.clusters, 'cluster')}. Main cause: {_main_cause(part)}."
+    return f"{count(part.tally.clusters, 'cluster')}. {_main_cause(part)}"
 
 
 def _main_cause(part: Slice) -> str:
-    title = CAUSES[by_cause(part.leaks)[0].label].title
-    return title[:1].lower() + title[1:]
+    cause = CAUSES[by_cause(part.leaks)[0].label]
+    return "" if cause is UNKNOWN else f"{cause.title}."

@@ -38,6 +38,7 @@ class Overview:
     deleted: Tally
     kept: Tally
     orphans: int
+    switched_off: int  # would be deleted, if their account allowed it
     wasted_usd: float
     saved_usd: float
     next_due: list[Group]
@@ -75,6 +76,7 @@ def overview(run: Run, rows: Sequence[Row], groups: Sequence[Group], tracked: Tr
         deleted=tally(deleted),
         kept=tally(kept),
         orphans=sum(not leak.infra_id for leak in tracked.seen),
+        switched_off=sum(row.entry.guard == "account" for row in rows),
         wasted_usd=math.fsum(row.wasted_usd for row in rows),
         saved_usd=past.saved_monthly_usd + tally(collected).usd,
         next_due=[groups[number] for _, number in sorted(falling_due)],

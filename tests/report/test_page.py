@@ -96,7 +96,7 @@ def test_everything_that_needs_a_person_has_its_next_step(tmp_path):
         "live.txt is stale. Refresh it.",
         "Could not list zone in ci denied Where north: zone; south: zone Grant dns:List.",
         "ci-op-old still has 1 machine, $140 a month The table says alive. Name it in a dead source.",
-        f"{DEAD}: 2 resources stuck subnet sub-1: in use Remove or move port db-1;",
+        f"{DEAD}: 2 resources stuck subnet sub-1: in use Find out who uses port db-1.",
         "dead-rival shares 1 resource with live-bbbbb firewall fw-1 Remove the wrong",
         "Networks in ci, north: 100% in use Leaks hold 1 of 5 networks in north. Collect",
         "team-x cannot be judged, $10.00 a month The table says unknown. Widen clusters.match.",
@@ -107,7 +107,26 @@ def test_everything_that_needs_a_person_has_its_next_step(tmp_path):
     assert "9 items" in text_of(page, "needing")
     assert "v-9 11 Mar 2026, 02:00 UTC under study qe" in text_of(page, "keeps")
     assert "subnet sub-9" in text_of(page, "unmarks")
-    assert "The store is new." in text_of(page, "scan")
+    assert "The store is new." in text_of(page, "notes")
+
+
+@pytest.mark.parametrize(
+    ("holder", "step"),
+    [
+        ({"action": "keep", "reason": "it has a keep tag"}, "port p is kept on purpose (it has a keep tag). Lift"),
+        ({"action": "report", "guard": "unlisted-kind"}, "Clear that gap"),
+    ],
+)
+def test_nobody_is_told_to_remove_what_a_keep_or_a_gap_holds(tmp_path, holder, step):
+    port = leak("p", "port", **holder)
+    subnet = leak("s", "subnet", action="report", guard="in-use", blockers=(port.resource.key,))
+    people = text_of(reported(run_of([port, subnet]), tmp_path), "people")
+    assert step.lower() in people.lower().partition("1 resource stuck")[2] and "removed" not in people
+
+
+def test_a_dry_run_says_what_collecting_would_take(tmp_path):
+    page = reported(run_of([leak("a", action="report", guard="account")]), tmp_path)
+    assert "0 resources 1 would go with collect: true" in text_of(page, "going")
 
 
 def test_the_graph_marks_the_blocker_and_what_it_holds_up(tmp_path):
