@@ -16,10 +16,12 @@ def _server(view: View, server: Item) -> Resource | None:
         view.listing.partial(Unavailable(f"server {server['id']} is in a Nova cell that does not answer"))
         return None
     flavor, volumes = server["flavor"], server.get("os-extended-volumes:volumes_attached") or ()
+    ports = view.related(PORTS, "device_id").get(server["id"], ())
     return view.resource(
         server,
         links=[
-            *(inside("network", port["network_id"]) for port in view.related(PORTS, "device_id").get(server["id"], ())),
+            *(inside("network", port["network_id"]) for port in ports),
+            *(uses("security-group", id) for port in ports for id in port.get("security_groups") or ()),
             *((has_part if one.get("delete_on_termination") else uses)("volume", one["id"]) for one in volumes),
             uses("image", (server.get("image") or {}).get("id", "")),
         ],
@@ -47,7 +49,7 @@ KINDS = (
         _server,
         family=Family.COMPUTE,
         role=Role.MACHINE,
-        uses=("network", "port", "trunk", "volume", "image", "server-group"),
+        uses=("network", "port", "trunk", "security-group", "volume", "image", "server-group"),
     ),
     declare("server-group", SERVER_GROUPS, _server_group, family=Family.MACHINE_GROUP, taggable=False, free=True),
     declare("key-pair", KEY_PAIRS, _key_pair, family=Family.IDENTITY, taggable=False, free=True),

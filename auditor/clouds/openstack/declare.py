@@ -17,10 +17,9 @@ if TYPE_CHECKING:
     from auditor.clouds.openstack.session import OpenStackSession
 
 MOST_SINGLE_POLLS = 10
-MOST_NAMED_HOLDERS = 5
 
 Describe = Callable[[View, Item], Resource | None]
-Holders = Callable[[Api, Resource], Iterable[tuple[str, str]]]  # kind and id
+Holders = Callable[[Api, Resource], Iterable[str]]
 
 
 def declare(
@@ -63,7 +62,7 @@ def declare(
         for region in {resource.region for resource in resources}:
             ids = [resource.id for resource in resources if resource.region == region]
             for item in _still_there(Api(session, region), collection, ids):
-                if failed_state == (item.get("provisioning_status") or item.get("status")) and len(resources) == 1:
+                if failed_state == (item.get("provisioning_status") or item.get("status")):
                     raise CloudError(f"{collection.service.title} accepted the delete, which ended in {failed_state}")
                 left.append(item["id"])
         return left
@@ -98,9 +97,6 @@ def _with_holders(conflict: InUse, api: Api, resource: Resource, holders: Holder
     if holders is None:
         return conflict
     try:
-        found = list(dict.fromkeys(holders(api, resource)))
+        return InUse(str(conflict), tuple(dict.fromkeys(holders(api, resource))))
     except CloudError:
-        return conflict
-    named = ", ".join(f"{kind} {id}" for kind, id in found[:MOST_NAMED_HOLDERS])
-    more = f" and {len(found) - MOST_NAMED_HOLDERS} more" if len(found) > MOST_NAMED_HOLDERS else ""
-    return InUse(f"held by {named}{more}. {conflict}" if found else str(conflict), tuple(id for _, id in found))
+        return InUse(str(conflict))

@@ -5,9 +5,11 @@ import re
 from auditor.clouds.naming import Marker, Meaning, Template
 from auditor.clouds.openstack.services import Item
 
+# In a tag string, server metadata or container metadata. Unlike on AWS, it holds the infraID.
+OWNER_KEY = "openshiftClusterID"
+
 MARKERS = (
-    # A tag string, server metadata or container metadata. Unlike on AWS, it holds the infraID.
-    Marker("openshiftClusterID", "{id}"),
+    Marker(OWNER_KEY, "{id}"),
     Marker("cinder.csi.openstack.org/cluster", "{id}"),
     Marker("manila.csi.openstack.org/cluster", "{id}"),
     Marker("{id}-primaryClusterNetwork", "*", Meaning.SHARED),

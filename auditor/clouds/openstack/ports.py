@@ -11,6 +11,7 @@ from auditor.clouds.errors import InUse
 from auditor.clouds.links import attached, inside, part_of, relies_on, used_by, uses
 from auditor.clouds.openstack.api import Api
 from auditor.clouds.openstack.declare import declare, neutron_untag
+from auditor.clouds.openstack.naming import OWNER_KEY
 from auditor.clouds.openstack.services import LOAD_BALANCERS, NETWORKS, PORTS, SERVERS, TRUNKS, Item
 from auditor.clouds.openstack.view import View
 from auditor.model import Flag, Link, Resource
@@ -61,13 +62,13 @@ def subnets_of(port: Item) -> list[str]:
     return [address["subnet_id"] for address in port.get("fixed_ips") or ()]
 
 
-def ports_holding(api: Api, field: str, id: str, **query: str) -> Iterator[tuple[str, str]]:
+def ports_holding(api: Api, field: str, id: str, **query: str) -> Iterator[str]:
     """`field` is that of a port which names the held resource."""
     for port in api.visible(PORTS, **query):
         named = subnets_of(port) if field == "fixed_ips" else port.get(field) or ()
         owner = port.get("device_owner") or ""
         if id in named and (owner in INTERFACE_OWNERS or not owner.startswith(_NEUTRONS_OWN)):
-            yield "router-interface" if owner in INTERFACE_OWNERS else "port", port["id"]
+            yield port["id"]
 
 
 def _by_address(view: View) -> Mapping[tuple[str, str], str]:
@@ -123,6 +124,18 @@ def _device_links(view: View, port: Item) -> list[Link]:
     return []
 
 
+def _can_lose_groups(view: View, port: Item) -> bool:
+    """Whether it may outlive a cluster, as a lent port does, and then has no use for the cluster's groups.
+
+    A group filters nothing on an unbound port, and a server holds its ports' groups itself for as long as it stays.
+    """
+    unbound = not (
+        port["device_owner"] or port["device_id"] or port["id"] in view.related(LOAD_BALANCERS, "vip_port_id")
+    )
+    marked = any(tag.startswith(f"{OWNER_KEY}=") for tag in port.get("tags") or ())
+    return not marked and (unbound or port["device_id"] in view.related(SERVERS))
+
+
 def _port(view: View, port: Item) -> Resource | None:
     owner, groups = port["device_owner"], port.get("security_groups") or ()
     if owner.startswith(_NEUTRONS_OWN):
@@ -137,10 +150,10 @@ def _port(view: View, port: Item) -> Resource | None:
         else:
             stakes = _device_links(view, port)
         links += [relies_on("port", id) for id in _virtual_ip_ports(view, port)]
-    if owner or port["device_id"] or stakes or flags:
-        links += [uses("security-group", id) for id in groups]
-    else:  # a group filters nothing on an unbound port, such as a lent VIP, so it can be taken off
+    if not flags and _can_lose_groups(view, port):
         links += [attached("security-group", id, undo="drop the group") for id in groups]
+    else:
+        links += [uses("security-group", id) for id in groups]
     return view.resource(port, links=[*links, *stakes], flags=flags, data={"device": port["device_id"]})
 
 
@@ -172,9 +185,9 @@ def _trunk(view: View, trunk: Item) -> Resource:
     return view.resource(trunk, links=[*(uses("port", id) for id in ports), *servers])
 
 
-def _trunk_holders(api: Api, trunk: Resource) -> list[tuple[str, str]]:
+def _trunk_holders(api: Api, trunk: Resource) -> list[str]:
     device = api.show(PORTS, api.show(TRUNKS, trunk.id)["port_id"])["device_id"]
-    return [("server", device)] if device else []
+    return [device] if device else []
 
 
 KINDS = (

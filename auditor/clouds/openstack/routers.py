@@ -57,11 +57,11 @@ def _remove_interface(api: Api, interface: Resource) -> None:
     api.request(NEUTRON, "PUT", path, "remove_router_interface", json={"port_id": interface.id})
 
 
-def _interface_holders(api: Api, interface: Resource) -> Iterator[tuple[str, str]]:
+def _interface_holders(api: Api, interface: Resource) -> Iterator[str]:
     router, network = interface.data["router"], interface.data["network"]
     for address in api.visible(FLOATING_IPS, router_id=router):
         if address["router_id"] == router and (address.get("port_details") or {}).get("network_id") in (network, None):
-            yield "floating-ip", address["id"]
+            yield address["id"]
 
 
 def _floating_ip(view: View, address: Item) -> Resource:

@@ -1,11 +1,11 @@
-"""The only module that touches openstacksdk: it supplies the config, the login, the catalog and the transport.
+"""Sends every request. openstacksdk supplies the login, the catalog and the transport.
 
 The SDK's resource layer is left out. It fetches pages unseen by the rate limiter, may answer from a cache, drops
 filters that it does not know and takes a 404 for a successful delete.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -13,14 +13,13 @@ import requests
 from keystoneauth1 import exceptions as keystone
 from keystoneauth1.access import AccessInfo
 from keystoneauth1.identity import BaseIdentityPlugin
-from openstack.config import OpenStackConfig
-from openstack.config.cloud_region import CloudRegion
-from openstack.exceptions import ConfigException
+from keystoneauth1.session import TCPKeepAliveAdapter
 
 from auditor.clouds.account import Account
 from auditor.clouds.base import Identity
 from auditor.clouds.calls import Caller, RateLimit
 from auditor.clouds.errors import CloudError, NotOffered, Unavailable
+from auditor.clouds.openstack.credentials import load_cloud
 from auditor.clouds.openstack.refusals import Rejected, refusal
 from auditor.clouds.openstack.services import SERVICES, Service
 
@@ -28,13 +27,16 @@ T = TypeVar("T")
 
 # OpenStack documents no rate limit. This is assumed for each service in each region.
 BURST, PER_SECOND = 200, 40
+CONNECTIONS_A_HOST = 64
 UNNAMED_REGION = "default"
 
 
 class OpenStackSession:
     def __init__(self, account: Account, caller: Caller) -> None:
-        self._caller, self._config = caller, _load_config(account)
+        self._caller, self._config = caller, load_cloud(account)
         self._http = self._config.get_session()
+        for scheme in ("http://", "https://"):
+            self._http.mount(scheme, TCPKeepAliveAdapter(pool_maxsize=CONNECTIONS_A_HOST))
         self._endpoints: dict[tuple[Service, str], str] = {}
         self._too_new: set[tuple[Service, str, str]] = set()
         access = self._call("Keystone login", "Keystone", self._log_in, write=False)
@@ -56,8 +58,8 @@ class OpenStackSession:
         operation = f"{service.title} {method} /{path}"
         versions = [one for one in service.microversions if (service, region, one) not in self._too_new]
 
-        def send() -> requests.Response:
-            reply = self._http.request(
+        def send_once() -> requests.Response:
+            return self._http.request(
                 url,
                 method,
                 microversion=versions[0] if versions else None,
@@ -67,6 +69,11 @@ class OpenStackSession:
                 log=False,
                 **options,
             )
+
+        def send() -> requests.Response:
+            reply = send_once()
+            if reply.status_code == 401:  # the SDK gives up if another thread is renewing the token
+                reply = send_once()
             if reply.status_code >= 300:
                 raise refusal(operation, reply.status_code, reply.text, permission)
             return reply
@@ -139,18 +146,3 @@ def _login_failure(status: int) -> CloudError:
     if status >= 500 or status == 429:
         return refusal("Keystone login", status, "", "")
     return CloudError(f"Keystone refused the credentials ({status})")
-
-
-def _load_config(account: Account) -> CloudRegion:
-    overrides: Mapping[str, Any] = {"auth": {"auth_url": account.endpoint}} if account.endpoint else {}
-    try:
-        config = OpenStackConfig(app_name="leak-auditor").get_one(account.profile or None, **overrides)
-        config.get_session()
-    except (ConfigException, keystone.MissingRequiredOptions, keystone.NoMatchingPlugin) as error:
-        said = str(error).rstrip(".")
-        raise CloudError(f"no usable OpenStack credentials: {said}; check 'profile' and clouds.yaml") from None
-    except Exception as error:  # a parser's message may quote a password
-        mark = getattr(error, "problem_mark", None)
-        where = f"{mark.name}, line {mark.line + 1}" if mark else "clouds.yaml"
-        raise CloudError(f"{where} cannot be read ({type(error).__name__})") from None
-    return config

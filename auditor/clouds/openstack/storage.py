@@ -52,13 +52,13 @@ def _share_snapshot(view: View, snapshot: Item) -> Resource:
     return _stored(view, snapshot, "share-snapshot", links=[uses("share", snapshot["share_id"])])
 
 
-def _made_from(api: Api, kind: str, collection: Collection, field: str, source: Resource) -> list[tuple[str, str]]:
-    return [(kind, item["id"]) for item in api.own(collection) if item.get(field) == source.id]
+def _made_from(api: Api, collection: Collection, field: str, source: Resource) -> list[str]:
+    return [item["id"] for item in api.own(collection) if item.get(field) == source.id]
 
 
-def _volume_holders(api: Api, volume: Resource) -> Iterator[tuple[str, str]]:
-    yield from (("server", one["server_id"]) for one in api.show(VOLUMES, volume.id)["attachments"] if one["server_id"])
-    yield from _made_from(api, "volume-snapshot", VOLUME_SNAPSHOTS, "volume_id", volume)
+def _volume_holders(api: Api, volume: Resource) -> Iterator[str]:
+    yield from (one["server_id"] for one in api.show(VOLUMES, volume.id)["attachments"] if one["server_id"])
+    yield from _made_from(api, VOLUME_SNAPSHOTS, "volume_id", volume)
 
 
 KINDS = (
@@ -75,7 +75,7 @@ KINDS = (
         "volume-snapshot",
         VOLUME_SNAPSHOTS,
         _volume_snapshot,
-        holders=lambda api, snapshot: _made_from(api, "volume", VOLUMES, "snapshot_id", snapshot),
+        holders=lambda api, snapshot: _made_from(api, VOLUMES, "snapshot_id", snapshot),
         failed_state=_FAILED,
         family=Family.DISK,
         uses=("volume",),
@@ -85,7 +85,7 @@ KINDS = (
         "share",
         SHARES,
         _share,
-        holders=lambda api, share: _made_from(api, "share-snapshot", SHARE_SNAPSHOTS, "share_id", share),
+        holders=lambda api, share: _made_from(api, SHARE_SNAPSHOTS, "share_id", share),
         failed_state=_FAILED,
         family=Family.DISK,
         uses=("share-snapshot",),
@@ -94,7 +94,7 @@ KINDS = (
         "share-snapshot",
         SHARE_SNAPSHOTS,
         _share_snapshot,
-        holders=lambda api, snapshot: _made_from(api, "share", SHARES, "snapshot_id", snapshot),
+        holders=lambda api, snapshot: _made_from(api, SHARES, "snapshot_id", snapshot),
         failed_state=_FAILED,
         family=Family.DISK,
         uses=("share",),
