@@ -1,0 +1,61 @@
+"""Swift: containers, their objects, and bulk delete."""
+
+import time
+from collections import defaultdict
+from urllib.parse import unquote
+
+from tests.support.standin import Refusal, Reply
+
+
+class Swift:
+    def __init__(self, cloud):
+        self.cloud, self.accounts = cloud, defaultdict(dict)
+        self.most_in_bulk = 10000  # None for a Swift without the bulk middleware
+
+    def handle(self, token, request, path):
+        account, name, object_name = [*unquote(path).split("/", 2), "", ""][:3]
+        if account != f"AUTH_{token.project}" or (token.role == "reader" and request.method not in ("GET", "HEAD")):
+            return Reply(b"<html><h1>Forbidden</h1><p>Access was denied to this resource.</p></html>", 403)
+        containers = self.accounts[account]
+        if not name:
+            return self.bulk_delete(containers, request) if request.method == "POST" else self.page(containers, request)
+        if request.method == "PUT" and not object_name:
+            stored = {key: value for key, value in request.headers.items() if key.startswith(("x-cont", "x-hist"))}
+            containers[name] = {"objects": {}, "headers": {"X-Timestamp": f"{time.time():.5f}", **stored}}
+        if name not in containers:
+            return Reply(status=404)
+        objects = containers[name]["objects"]
+        if object_name:
+            return self.object(objects, object_name, request)
+        if request.method == "GET":
+            return self.page(objects, request, size=int(request.query.get("limit", 10000)))
+        if request.method == "DELETE":
+            if objects:
+                raise Refusal(Reply(b"<html><h1>Conflict</h1><p>There was a conflict.</p></html>", 409))
+            del containers[name]
+            return Reply(status=204)
+        size = sum(map(len, objects.values()))
+        return Reply(status=204, headers={**containers[name]["headers"], "X-Container-Bytes-Used": size})
+
+    def object(self, objects, name, request):
+        if request.method == "PUT":
+            objects[name] = request.body
+        elif objects.pop(name, None) is None:
+            return Reply(status=404)
+        return Reply(status=204)
+
+    def page(self, named, request, size=None):
+        names = [name for name in sorted(named) if name > request.query.get("marker", "")]
+        return Reply([{"name": name} for name in names[: size or self.cloud.page_size]])
+
+    def bulk_delete(self, containers, request):
+        if self.most_in_bulk is None:
+            return Reply(status=204)  # taken for an update of the account's metadata
+        paths = [unquote(line).split("/", 1) for line in request.body.decode().split()]
+        result = {"Response Status": "200 OK", "Number Deleted": 0, "Number Not Found": 0, "Errors": []}
+        if len(paths) > self.most_in_bulk:
+            return Reply({**result, "Response Status": "413 Request Entity Too Large"})
+        for container, name in paths:
+            found = containers[container]["objects"].pop(name, None) is not None
+            result["Number Deleted" if found else "Number Not Found"] += 1
+        return Reply(result)
