@@ -125,9 +125,9 @@ class Sdk:
                 code = details.get("Code") or str(status)
                 if code in ignore:
                     return {}
-                # The SDK may have been assuming a profile's role on the way.
-                asked = ("sts", error.operation_name) if error.operation_name.startswith("Assume") else None
-                raise translate(*asked or (service, operation), code, details.get("Message") or "", status) from None
+                if error.operation_name.startswith("Assume"):  # the SDK was assuming a profile's role on the way
+                    service, operation = "sts", error.operation_name
+                raise translate(service, operation, code, details.get("Message") or "", status) from None
         return reply
 
     def pages(
