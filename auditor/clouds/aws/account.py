@@ -25,8 +25,14 @@ def _role_arn(value: str) -> str:
     return value
 
 
+def _role_name(value: str) -> str:
+    if not re.fullmatch(r"[\w+=,.@/-]+", value.strip("/")):
+        raise ValueError(f"'{value}' is not a role's name, such as OrganizationAccountAccessRole")
+    return value.strip("/")
+
+
 class Organization(Section):
-    role: str = Field(pattern=r"^[\w+=,.@-]+(/[\w+=,.@-]+)*$", description="The role to assume in each account.")
+    role: Annotated[str, AfterValidator(_role_name)] = Field(description="The role to assume in each account.")
     exclude: OneOrMore[Annotated[str, BeforeValidator(_account_id)]] = Field((), description="Account ids.")
 
 

@@ -1,5 +1,6 @@
 """botocore: clients, credentials, paging, and its exceptions turned into ours."""
 
+import logging
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -35,6 +36,9 @@ _USUAL_PAGE_SIZE = 1000
 
 # botocore's sessions and loader are not safe across threads; the clients that they make are.
 _making = threading.RLock()
+
+# botocore logs a failed renewal with a traceback, which can quote what a credential process printed.
+logging.getLogger("botocore.credentials").addFilter(lambda record: not record.exc_info)
 
 
 @cache

@@ -44,7 +44,7 @@ def _balancer(item: Item, price: str) -> Fields:
     return {
         "name": item["LoadBalancerName"],
         "created": item.get("CreatedTime"),
-        "aliases": [item.get("DNSName", "").lower()],
+        "aliases": [item.get("DNSName", "").lower(), item.get("LoadBalancerArn")],
         "links": [uses("security-group", group) for group in item.get("SecurityGroups", ())],
         "usage": [(f"load-balancer/{price}", 1)],
     }

@@ -118,6 +118,7 @@ KINDS = (
             "instance-id",
             state="State.Name",
             gone=("terminated",),
+            vital=True,
         ),
         _instance,
         "TerminateInstances",

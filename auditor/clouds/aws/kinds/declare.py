@@ -7,10 +7,11 @@ from typing import Any
 
 import jmespath
 
-from auditor.clouds.aws.operations import permissions
+from auditor.clouds.aws.operations import permission, permissions
 from auditor.clouds.aws.session import Api, AwsSession, Item
 from auditor.clouds.aws.tags import batches, build, tag_map
 from auditor.clouds.base import Kind
+from auditor.clouds.errors import CloudError
 from auditor.clouds.listing import Listing
 from auditor.model import Flag, Resource
 
@@ -33,15 +34,17 @@ class Source:
     gone: tuple[str, ...] = ("deleted",)
     params: Mapping[str, Any] = field(default_factory=dict)
     service: str = "ec2"
+    vital: bool = False  # a reply without the list is an error, since an empty list would doom clusters
 
     def state_of(self, item: Item) -> str:
         return str(jmespath.search(self.state, item) or "").lower()
 
     def existing(self, api: Api, **params: Any) -> Iterator[Item]:
         for page in api.pages(self.operation, **self.params, **params):
-            yield from (
-                item for item in jmespath.search(self.items, page) or () if self.state_of(item) not in self.gone
-            )
+            items = jmespath.search(self.items, page)
+            if items is None and self.vital:
+                raise CloudError(f"{permission(self.service, self.operation)}: the reply holds no list")
+            yield from (item for item in items or () if self.state_of(item) not in self.gone)
 
     def by_id(self, api: Api, ids: Sequence[str]) -> Iterator[Item]:
         for batch in batches(ids, FILTER_VALUES):

@@ -38,7 +38,6 @@ def _interface(item: Item, api: Api) -> Fields:
             *parents,
         ],
         "flags": flags_if({Flag.STRANGER: stranger}),
-        "data": {"managed": bool(parents)},
     }
 
 
@@ -47,12 +46,6 @@ def _parents(description: str, api: Api) -> list[Link]:
     arn = f"arn:{session.partition.name}:elasticloadbalancing:{api.region}:{session.account_id}:loadbalancer/"
     found = ((kind, pattern.fullmatch(description)) for kind, pattern in _PARENTS.items())
     return [part_of(kind, arn + match[1] if "/" in match[1] else match[1]) for kind, match in found if match]
-
-
-def _delete_interface(api: Api, interface: Resource) -> None:
-    """Never detaches. One that lingers after its parent is AWS's to remove, and is only waited for."""
-    if not interface.data["managed"]:
-        api.call("DeleteNetworkInterface", NetworkInterfaceId=interface.id)
 
 
 def _address(item: Item, api: Api) -> Fields:
@@ -86,7 +79,6 @@ KINDS = (
         ),
         _interface,
         "DeleteNetworkInterface",
-        deleter=_delete_interface,
         family=Family.INTERFACE,
         free=True,
         uses=(
