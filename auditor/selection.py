@@ -16,7 +16,7 @@ def select_clusters(plan: Plan, globs: Sequence[str], oldest: int | None) -> Sel
         for claim in entry.attribution.claims:
             moment = entry.resource.created or entry.first_seen
             born[claim.infra_id] = min(moment, born.get(claim.infra_id, moment))
-    fitting = [infra_id for infra_id in born if not globs or any_glob(tuple(globs)).match(infra_id)]
+    fitting = [infra_id for infra_id in born if not globs or any_glob(tuple(globs))(infra_id)]
     chosen = set(sorted(fitting, key=lambda infra_id: (born[infra_id], infra_id))[:oldest])
 
     def excluded(resource: Resource, attribution: Attribution) -> str:

@@ -25,4 +25,4 @@ class ClusterSettings(Section):
         return sources
 
     def covers(self, infra_id: str) -> bool:
-        return bool(any_glob(self.match).match(infra_id))
+        return any_glob(self.match)(infra_id)

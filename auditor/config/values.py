@@ -2,6 +2,8 @@
 
 import fnmatch
 import re
+import unicodedata
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -48,9 +50,11 @@ def show_time(moment: datetime) -> str:
 
 
 @lru_cache(maxsize=1024)
-def any_glob(globs: tuple[str, ...]) -> re.Pattern[str]:
-    """Matches what any of them does, in any letter case."""
-    return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)", re.IGNORECASE)
+def any_glob(globs: tuple[str, ...]) -> Callable[[str], bool]:
+    """Whether a text fits any of them: in any letter case, however its accents are composed, less outer spaces."""
+    pattern = "|".join(fnmatch.translate(unicodedata.normalize("NFKC", glob)) for glob in globs) or "(?!)"
+    fits = re.compile(pattern, re.IGNORECASE).match
+    return lambda text: fits(unicodedata.normalize("NFKC", text).strip()) is not None
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:

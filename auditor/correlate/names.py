@@ -34,8 +34,8 @@ class Prefixes:
 
 
 class NameReader:
-    def __init__(self, confirmed: Collection[str]) -> None:
-        """`confirmed` are the IDs that a marker or a source has spelt out."""
+    def __init__(self, confirmed: Collection[str], remembered: Iterable[str], resources: Iterable[Resource]) -> None:
+        """`confirmed` are the IDs that a marker or a source has spelt out; `remembered` are those in the history."""
         self._confirmed = confirmed
         # An ID with no random suffix could be any word, so it claims only what fits a template.
         self._whole = {infra_id for infra_id in confirmed if infraid.stem(infra_id)}
@@ -43,6 +43,9 @@ class NameReader:
         for infra_id in self._whole:
             self._lengths_by_suffix[infra_id[-5:]].add(len(infra_id))
         self._computed: dict[ComputedName, Prefixes] = {}
+        # A hash that fits is no accident, however its ID became known.
+        templated = (found for one in resources for text in texts_of(one) for found in self._templated(one, text.lower()))
+        self._hashable = self._whole | {infra_id for infra_id in {*remembered, *templated} if infraid.stem(infra_id)}
 
     def claims(self, resource: Resource) -> list[Claim]:
         found: dict[str, Claim] = {}
@@ -74,13 +77,13 @@ class NameReader:
         for computed in get_cloud(resource.cloud).computed_names:
             if computed.evidence is evidence and resource.kind in computed.kinds:
                 if computed not in self._computed:
-                    self._computed[computed] = Prefixes((computed.prefix(one).lower(), one) for one in self._whole)
+                    self._computed[computed] = Prefixes((computed.prefix(one).lower(), one) for one in self._hashable)
                 name = texts_of(resource)[0]
                 for infra_id in self._computed[computed].longest(name.lower()):
                     yield _claim(resource, infra_id, name, f"holds {computed.description}", evidence)
 
     def _templated(self, resource: Resource, text: str) -> Iterator[str]:
-        for template, pattern in _templates(get_cloud(resource.cloud).templates, resource.kind):
+        for template, pattern in _templates(resource.cloud, resource.kind):
             if match := pattern.fullmatch(text):
                 infra_id = match["id"]
                 if template.legacy or infraid.stem(infra_id) or infra_id in self._confirmed:
@@ -101,8 +104,8 @@ class ClusterNames:
 
 
 @cache
-def _templates(templates: tuple[Template, ...], kind: str) -> list[tuple[Template, re.Pattern[str]]]:
-    slot = f"(?P<id>{_ANY_ID})"
+def _templates(cloud: str, kind: str) -> list[tuple[Template, re.Pattern[str]]]:
+    slot, templates = f"(?P<id>{_ANY_ID})", get_cloud(cloud).templates
     return [(one, re.compile(one.pattern.replace("{id}", slot))) for one in templates if one.kind == kind]
 
 

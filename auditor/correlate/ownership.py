@@ -41,7 +41,8 @@ def correlate(graph: Graph, answers: Sequence[Answer], history: History) -> Owne
     listed = {entry.infra_id for answer in answers for entry in answer.entries if entry.infra_id}
     confirmed = listed | {infra_id for found in marks.values() for infra_id in (*found.owned, *found.shared)}
     confirmed |= {one for one, records in history.clusters.items() if any(r.confirmed for r in records.values())}
-    names, by_uuid = NameReader(confirmed), _infra_ids_by_uuid(marks, history)
+    names = NameReader(confirmed, history.clusters, graph.resources.values())
+    by_uuid = _infra_ids_by_uuid(marks, history)
 
     claims: Claims = {}
     for key, resource in graph.resources.items():

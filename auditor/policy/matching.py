@@ -107,25 +107,21 @@ def _one_of(allowed: tuple[str, ...], read: Callable[[Facts], object]) -> Test:
 
 
 def _globbed(globs: tuple[str, ...], read: Callable[[Facts], Iterable[str]]) -> Test:
-    fits = any_glob(globs).match
+    fits = any_glob(globs)
     return lambda facts: any(map(fits, read(facts)))
 
 
-def _key_test(globs: tuple[str, ...]) -> Callable[[str], bool]:
-    return cache(lambda key: bool(any_glob(globs).match(key.strip())))
-
-
 def _tagged(key_glob: str, value_globs: tuple[str, ...]) -> Test:
-    key_fits, value_fits = _key_test((key_glob,)), any_glob(value_globs).match
+    key_fits, value_fits = cache(any_glob((key_glob,))), any_glob(value_globs)
 
     def test(facts: Facts) -> bool:
-        return any(key_fits(key) and value_fits(value.strip()) for key, value in facts.resource.tags)
+        return any(key_fits(key) and value_fits(value) for key, value in facts.resource.tags)
 
     return test
 
 
 def _dated_ahead(key_globs: tuple[str, ...]) -> Test:
-    key_fits = _key_test(key_globs)
+    key_fits = cache(any_glob(key_globs))
 
     def test(facts: Facts) -> bool | None:
         try:
