@@ -135,6 +135,7 @@ KINDS = (
             "volume",
             "instance-profile",
             "placement-group",
+            "auto-scaling-group",
             "image",
         ),
     ),

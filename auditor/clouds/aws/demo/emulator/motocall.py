@@ -87,7 +87,7 @@ def _responder(service: str) -> Any:
         in_headers = service == "s3" and self.action != "GetBucketLocation"
         if isinstance(outcome.result, Exception) or in_headers or shape is None:
             return base.serialized(self, outcome)
-        self.result = _plain(outcome.result or {}, shape, f"{self.action}.{shape.name}", self)
+        self.result = _plain(outcome.result or {}, shape, f"{service}.{self.action}.{shape.name}", self)
         return 200, {}, ""
 
     # A REST service's router also reads the parameters in the path, so only the others can do without theirs.
