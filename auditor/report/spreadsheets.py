@@ -1,5 +1,6 @@
 """CSV files that scripts can parse and that spreadsheets open without running or changing any text."""
 
+import csv
 import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -24,6 +25,7 @@ CLUSTER_COLUMNS = (
 # Scripts join on these, so digits stay as they are. `key` holds them in a form that no spreadsheet rounds.
 _JOINED_ON = frozenset({"account", "id", "infra_id"})
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
+_INNER_FORMULA = re.compile(r";(?=[=+\-@])")  # Excel splits there in many locales, quotes or not
 _NUMBER_OR_DATE = re.compile(r"\d[\d.,/: -]*(e[+-]?\d+)?%?", re.IGNORECASE)
 _LONGEST_CELL = 32_000  # Excel spills a longer one into the next row
 
@@ -35,11 +37,13 @@ def as_csv(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
         texts = (cell for cell in frame[column].unique() if isinstance(cell, str))
         if changed := {text: safe for text in texts if (safe := _inert(text, column in _JOINED_ON)) != text}:
             frame[column] = pd.Series([changed.get(cell, cell) for cell in frame[column]], dtype=object)
-    return frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", errors="replace")
+    # LibreOffice also splits at semicolons and tabs, unless they are inside quotes.
+    text = frame.to_csv(index=False, lineterminator="\r\n", quoting=csv.QUOTE_NONNUMERIC)
+    return text.encode("utf-8-sig", errors="replace")
 
 
 def _inert(text: str, exact: bool) -> str:
-    text = text[:_LONGEST_CELL].replace("\0", "\ufffd")
+    text = _INNER_FORMULA.sub(";'", text[:_LONGEST_CELL].replace("\0", "\ufffd"))
     return f"'{text}" if _FORMULA.match(text) or (not exact and _NUMBER_OR_DATE.fullmatch(text)) else text
 
 

@@ -19,7 +19,7 @@ def test_a_row_for_each_leak_and_unpriced_is_empty(tmp_path):
     entries = [leak("a", usd=73.0, created=night(-10)), leak("b", usd=None), leak("c", usd=0.0, cluster="")]
     reported(run_of(entries, outcomes={"a": ("failed", "in use")}), tmp_path)
     content = (tmp_path / "leaks.csv").read_bytes()
-    assert content.startswith(b"\xef\xbb\xbf" + CONTRACT.replace(" ", ",").encode())
+    assert content.startswith(b"\xef\xbb\xbf") and list(parsed(content)[0])[:14] == CONTRACT.split()
     a, b, c = parsed(content)
     assert (a["monthly_usd"], a["wasted_usd"], a["created"]) == ("73.0", "24.0", "2026-02-20T02:00:00Z")
     assert (a["verdict"], a["evidence"], a["action"]) == ("dead", "tag", "delete")
@@ -46,6 +46,10 @@ def test_what_a_spreadsheet_would_run_or_convert_is_quoted(text):
     assert parsed(as_csv(["name"], [[text]])) == [{"name": f"'{text}"}]
 
 
+def test_a_spreadsheet_that_splits_at_semicolons_finds_no_formula():
+    assert as_csv(["name", "usd"], [["a; b;=1+1", 1.5]]).endswith(b'''"a; b;'=1+1",1.5\r\n''')
+
+
 def test_ids_stay_exact_for_scripts_unless_they_are_formulas():
     rows = parsed(as_csv(["id", "usd"], [["001234567890123456789", 0], ["=1+1", 0.5]]))
     assert rows == [{"id": "001234567890123456789", "usd": "0"}, {"id": "'=1+1", "usd": "0.5"}]
@@ -57,5 +61,5 @@ def test_any_text_comes_back_in_its_own_cell(texts):
     rows = parsed(as_csv(["name", "after"], [[text, "end"] for text in texts]))
     assert len(rows) == len(texts)
     for text, row in zip(texts, rows, strict=True):
-        assert row["name"] in (text, f"'{text}") and row["after"] == "end"
+        assert row["name"].replace("'", "") == text.replace("'", "") and row["after"] == "end"
         assert not row["name"].lstrip().startswith(("=", "+", "-", "@"))
