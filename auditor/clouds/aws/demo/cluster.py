@@ -221,14 +221,18 @@ class Cluster:
         s3.delete_object(Bucket=name, Key="docker/blob")
         return self
 
-    def untagged(self) -> Self:
-        """What tests and a hurried teardown leave with no tag: a group, an interface, a bucket and a profile."""
+    def interface(self) -> Self:
+        """An interface and its group, which a test made with no tags."""
         ec2 = self.account.ec2
         group = ec2.create_security_group(GroupName="e2e-efs", Description="made by a test", VpcId=self.vpc)["GroupId"]
         self._allow(self.note("security-group", group), self.group["worker"])
         interface = ec2.create_network_interface(SubnetId=self.private[0], Groups=[group])["NetworkInterface"]
         self.note("network-interface", interface["NetworkInterfaceId"])
-        self.bucket("qhxkwmtr")
+        return self
+
+    def untagged(self) -> Self:
+        """All that tests and a hurried teardown leave with no tag."""
+        self.interface().bucket("qhxkwmtr")
         profile = self.note("instance-profile", f"{self.infra_id}-bootstrap-profile")
         self.account.iam.create_instance_profile(InstanceProfileName=profile)
         return self
