@@ -22,7 +22,6 @@ accounts:
     regions: [{REGIONS[0]}]
     collect: true
 limits: {{deadline: 4h}}
-state: demo-state.db
 email: {{from: auditor@example.com, to: [ci-team@example.com]}}
 """
 
@@ -66,7 +65,7 @@ class Story:
     def _cluster(self, namespace: str, job: str, suffix: str, **tags: str) -> Cluster:
         """Named as ci-operator names it."""
         job_hash = hashlib.sha256(job.encode()).hexdigest()[:5]
-        return Cluster(self._account, f"ci-op-{namespace}-{job_hash}-{suffix}", {"ci-job": job, **tags})
+        return Cluster(self._account, f"ci-op-{namespace}-{job_hash}-{suffix}", {"prow.k8s.io/job": job, **tags})
 
     def _launch(self, name: str, subnet: str) -> None:
         tags = [{"ResourceType": "instance", "Tags": tag_list({"Name": name})}]

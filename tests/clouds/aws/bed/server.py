@@ -50,6 +50,7 @@ class AwsBed(StandIn):
         self.cloud, self.pager, self.lag = SlowEmulator(regions), Pager(), 0.2
         self.account = Account(self._direct, regions[0])
         self.calls, self.intercept, self._faults = [], lambda call, forward: None, []
+        self.used_by_product = set()  # permissions
 
     def environment(self, account=ACCOUNT):
         return {
@@ -159,6 +160,8 @@ class AwsBed(StandIn):
         sent = wire.decode(request.method, target, request.headers, request.body)
         call = SeenCall(sent.service, sent.action, sent.params, sent.region, sent.account)
         self.calls.append(call)
+        if "leak-auditor" in request.headers.get("user-agent", ""):
+            self.used_by_product.add(call.permission)
 
         def forward():
             return self._run(call, self._serve, self.lag)

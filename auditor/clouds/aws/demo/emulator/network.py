@@ -71,6 +71,8 @@ def _create_balancer(cloud: Any, call: Call, forward: Forward) -> Values:
     result, ec2, groups = forward(call), call.backend("ec2"), call.params.get("SecurityGroups")
     key = call.params.get("LoadBalancerName") or result["LoadBalancers"][0]["LoadBalancerArn"]
     is_network, ids = call.params.get("Type") == "network", []
+    if is_network:
+        key = _name_as_network_balancer(call, result["LoadBalancers"][0])
     for mapping in call.params.get("SubnetMappings") or [{"SubnetId": id_} for id_ in call.params.get("Subnets", ())]:
         interface = ec2.create_network_interface(mapping["SubnetId"], None, group_ids=groups)
         description = f"ELB {key.rpartition(':loadbalancer/')[2]}"
@@ -84,6 +86,16 @@ def _create_balancer(cloud: Any, call: Call, forward: Forward) -> Values:
         ids.append(interface.id)
     cloud.table(call, "balancer-interfaces")[key] = ids
     return result
+
+
+def _name_as_network_balancer(call: Call, described: Values) -> str:
+    """moto gives it the ARN and the DNS name of an application balancer."""
+    elb, old = call.backend(), described["LoadBalancerArn"]
+    balancer = elb.load_balancers.pop(old)
+    described["LoadBalancerArn"] = balancer.arn = arn = str(old).replace(":loadbalancer/app/", ":loadbalancer/net/")
+    described["DNSName"] = balancer.dns_name = f"{balancer.name}-{arn[-16:]}.elb.{call.region}.amazonaws.com"
+    elb.load_balancers[arn], elb.tagging_service.tags[arn] = balancer, elb.tagging_service.tags.pop(old, {})
+    return arn
 
 
 @layer.on("elb", "DeleteLoadBalancer")
