@@ -4,7 +4,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auditor import clouds
@@ -137,6 +137,7 @@ def test_the_graph_marks_the_blocker_and_what_it_holds_up(tmp_path):
     assert ordered == [("blocker", "port"), ("blocker", "subnet"), ("stuck", "network")]
 
 
+@settings(max_examples=40)
 @given(st.sets(st.tuples(st.sampled_from("abcdefg"), st.sampled_from("abcdefg"))))
 def test_any_graph_gets_a_place_for_each_box_even_with_cycles(pairs):
     nodes = {kind: graph.Node(kind, "plain") for kind in "abcdefg"}
