@@ -50,3 +50,10 @@ def cli(capsys, tmp_path, monkeypatch):
     yield run
     logger = logging.getLogger("auditor")
     logger.handlers, logger.propagate, logger.level = [], True, logging.NOTSET
+
+
+@pytest.fixture
+def desk(cloud, product):
+    from tests.support.desk import Desk
+
+    return Desk(cloud, product)

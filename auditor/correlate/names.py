@@ -44,7 +44,9 @@ class NameReader:
             self._lengths_by_suffix[infra_id[-5:]].add(len(infra_id))
         self._computed: dict[ComputedName, Prefixes] = {}
         # A hash that fits is no accident, however its ID became known.
-        templated = (found for one in resources for text in texts_of(one) for found in self._templated(one, text.lower()))
+        templated = (
+            found for one in resources for text in texts_of(one) for found in self._templated(one, text.lower())
+        )
         self._hashable = self._whole | {infra_id for infra_id in {*remembered, *templated} if infraid.stem(infra_id)}
 
     def claims(self, resource: Resource) -> list[Claim]:
