@@ -18,7 +18,11 @@ def scaling_group(cluster):
     account.ec2.create_placement_group(GroupName=name, Strategy="spread", **cluster.spec("placement-group", "spread"))
     template = account.ec2.create_launch_template(
         LaunchTemplateName=name,
-        LaunchTemplateData={"ImageId": IMAGE, "InstanceType": "m5.large", "SecurityGroupIds": [cluster.group["worker"]]},
+        LaunchTemplateData={
+            "ImageId": IMAGE,
+            "InstanceType": "m5.large",
+            "SecurityGroupIds": [cluster.group["worker"]],
+        },
         **cluster.spec("launch-template", "workers"),
     )["LaunchTemplate"]["LaunchTemplateId"]
     account.autoscaling.create_auto_scaling_group(

@@ -42,7 +42,7 @@ def story(tmp_path_factory):
         aws.page_by(None)
 
         product = Product(tmp_path_factory.mktemp("every-kind"))
-        product.configure(aws.entry(), dead=DEAD)
+        product.configure(aws.entry(), dead=DEAD, limits={"deadline": "20m"})
         product.audit()
         audit_calls = list(aws.calls)
         run = product.collect()
@@ -57,7 +57,7 @@ def test_a_kind_is_listed_across_pages_and_deleted(story, kind):
     followed = {call.permission for call in story.audit_calls if TOKENS & call.params.keys()}
     assert kind.name in UNPAGED or followed.intersection(kind.read_permissions)
 
-    deleted = {outcome.key for outcome in story.run.outcomes.values() if outcome.status is Status.DELETED} & listed
+    deleted = {key for key, outcome in story.run.outcomes.items() if outcome.status is Status.DELETED} & listed
     assert len(deleted) >= 2
     assert not deleted & {resource.key for resource in story.after.resources}
 
@@ -66,7 +66,7 @@ def test_the_clusters_go_and_nothing_else(story):
     assert not story.paged.gaps
     assert [story.aws.left(cluster) for cluster in story.clusters] == [set(), set()]
     assert story.before <= story.aws.existing()
-    assert story.run.exit_status == 0
+    assert story.run.complete
 
 
 def test_the_policies_cover_the_calls(story):

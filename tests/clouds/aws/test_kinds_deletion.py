@@ -63,7 +63,9 @@ def test_a_key_that_xml_cannot_carry_is_deleted_by_itself(aws):
     assert [call.action for call in aws.writes()] == ["DeleteObject", "DeleteBucket"]
 
 
-@pytest.mark.parametrize(("reply", "error"), [({"Errors": [{"Code": "AccessDenied"}]}, Denied), ({"Deleted": []}, InUse)])
+@pytest.mark.parametrize(
+    ("reply", "error"), [({"Errors": [{"Code": "AccessDenied"}]}, Denied), ({"Deleted": []}, InUse)]
+)
 def test_emptying_ends_when_objects_do_not_go(aws, reply, error):
     name = aws.account.bucket("locked")
     for key in "ab":

@@ -161,12 +161,9 @@ def test_an_untagged_peering_stays_and_holds_the_vpc(aws, product):
     assert peering in product.row(cluster.vpc)["reason"]
 
 
-def test_a_kept_subnet_keeps_its_routes_and_their_gateway(aws, product):
+def test_a_subnet_that_stays_keeps_its_routes_and_their_gateway(aws, product):
     cluster = aws.cluster(DEAD).network().gateways()
-    aws.account.ec2.create_network_interface(
-        SubnetId=cluster.private[0],
-        TagSpecifications=[{"ResourceType": "network-interface", "Tags": [{"Key": "do-not-delete", "Value": "true"}]}],
-    )
+    aws.backend("ec2").tags[cluster.private[0]]["aws:cloudformation:stack-name"] = "edge"
     product.configure(aws.entry(), dead=[DEAD])
     product.audit()
     needed = [cluster.ids("route-table")[1], cluster.ids("nat-gateway")[0], cluster.ids("elastic-ip")[0]]

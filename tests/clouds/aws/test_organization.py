@@ -58,7 +58,7 @@ def test_a_run_collects_in_each_member_and_reports_the_one_it_cannot_enter(aws, 
     leaked.volume()
     spared.volume()
     product.configure(entry(aws, exclude=[excluded.id, aws.account.id]), dead=["dead-ddddd", "dead-fffff"])
-    assert product.collect().exit_status == 1
+    assert not product.collect().complete
     assert not aws.left(leaked)
     assert aws.left(spared)
     assert excluded.id not in {call.account for call in aws.calls}

@@ -77,10 +77,11 @@ def test_an_assumed_role_is_renewed_before_it_expires(aws):
     assert aws.count("AssumeRole") == 2
 
 
-def test_a_role_that_cannot_be_assumed_names_the_permission(aws):
+def test_a_role_that_cannot_be_assumed_names_the_permission(aws, caplog):
     with pytest.raises(Denied) as caught:
         connect(aws, role_arn=role_in(aws.add_account("team", role=None))).identify()
     assert caught.value.permission == "sts:AssumeRole"
+    assert "Traceback" not in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,7 @@ def test_govcloud_and_china(aws, product, monkeypatch, partition, index_region):
     monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
     assert connect(aws, regions=[], partition=partition).home == index_region
     product.configure(aws.entry(), dead=["dead-ddddd"])
-    assert product.collect().exit_status == 0
+    assert product.collect().complete
     assert not aws.left(cluster)
     assert {call.region for call in aws.calls} <= set(aws.cloud.regions)
     assert {call.region for call in aws.calls if call.names("route53:hostedzone")} == {index_region}

@@ -5,7 +5,7 @@ from auditor.clouds.aws.naming import HIVE_PRIVATE_LINK
 from auditor.clouds.aws.session import Api, Item
 from auditor.clouds.aws.tags import flags_if, tag_map
 from auditor.clouds.base import Family
-from auditor.clouds.links import has_part, inside, relied_on_by, uses
+from auditor.clouds.links import attached, has_part, inside, relied_on_by, uses
 from auditor.model import Flag, Resource
 
 _OPEN_CONNECTIONS = ("pendingacceptance", "pending", "available")
@@ -16,7 +16,7 @@ def _endpoint(item: Item, api: Api) -> Fields:
     gateway = item.get("VpcEndpointType") == "Gateway"
     links = [
         *([inside("subnet", subnet) for subnet in subnets] or [inside("vpc", vpc)]),
-        *(uses("route-table", table) for table in item.get("RouteTableIds", ())),
+        *(attached("route-table", table) for table in item.get("RouteTableIds", ())),
         *(uses("security-group", group["GroupId"]) for group in item.get("Groups", ())),
         *(has_part("network-interface", interface) for interface in item.get("NetworkInterfaceIds", ())),
     ]

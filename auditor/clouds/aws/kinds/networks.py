@@ -135,6 +135,7 @@ KINDS = (
         role=Role.WAY_OUT,
         free=True,
         uses=("vpc", *_NEXT_HOPS.values()),
+        after=("vpc-endpoint",),
     ),
     declare(
         "network-acl",
