@@ -123,6 +123,10 @@ def _wrapper_key(data: dict[Any, Any], reading: Reading) -> Any:
     if not keys or any(reading.holds(str(key)) is Holds.INFRA_ID for key in data if key not in keys):
         return None
     key = keys[0]
+    if fold(str(key)) not in ("clusters", "infraids") and any(reading.holds(str(other)) for other in data):
+        if isinstance(data[key], list) and data[key]:
+            raise Misread("this could be one cluster or a list of them; put a list under the key 'clusters'")
+        return None
     opposite = ("dead",) if reading.alive else ("alive", "live")
     rest = {fold(str(other)): value for other, value in data.items() if other != key}
     for name, value in rest.items():

@@ -45,7 +45,7 @@ def parse_table(lines: list[str], header: Header | None, reading: Reading) -> li
         return _plain(lines, reading)
     _check_title(lines, header)
     entries = []
-    for line, cells in _rows(lines, header):
+    for line, cells in _rows(lines, header, reading):
         try:
             entries += _row(cells, header, reading, last=line == len(lines))
         except Misread as fault:
@@ -97,14 +97,14 @@ def _check_title(lines: list[str], header: Header) -> None:
             raise Misread("this may be a cluster, but stands above the header; start a title with #", line, index + 1)
 
 
-def _rows(lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: list[str], header: Header, reading: Reading) -> Iterator[tuple[int, list[str]]]:
     start = header.index + 1
     if header.delimiter == _ALIGNED or len(header.cells) == 1:
         for index, line in _filled(lines[start:]):
             yield start + index + 1, _split(_COMMENT.sub("", line), header.delimiter)
         return
     # With #-comments blanked first, a quote inside one cannot swallow the rows below it.
-    body = [f"{'' if _is_remark(line, header) else line.rstrip(' ')}\n" for line in lines[start:]]
+    body = [f"{'' if _is_remark(line, header, reading) else line.rstrip(' ')}\n" for line in lines[start:]]
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
     first = 0
     try:
@@ -118,9 +118,13 @@ def _rows(lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
         raise Misread(f"not valid CSV: {error}", line=start + first + 1) from None
 
 
-def _is_remark(line: str, header: Header) -> bool:
-    """Where the first column is not the cluster's, '#12' may be a ticket that begins a row."""
-    return _is_comment(line) and not line.startswith('"') and bool(header.holds[0] or header.delimiter not in line)
+def _is_remark(line: str, header: Header, reading: Reading) -> bool:
+    """'#12,...' may be a row that begins with a ticket, or one that was commented out. In doubt it is alive."""
+    text = clean(line)
+    if not reading.alive:
+        return text.startswith(("#", '"#'))
+    cannot_be_a_row = text.startswith("# ") or header.delimiter not in text or header.holds[0] == max(header.holds)
+    return text.startswith("#") and _is_comment(text) and cannot_be_a_row
 
 
 def _swallows_rows(cell: str, header: Header, at_end: bool) -> bool:

@@ -33,6 +33,7 @@ WAYS = {
     "utf-16 with no bom": lambda text: text.encode("utf-16-be"),
     "windows-1252": lambda text: text.encode("cp1252"),
     "stray spaces and empty rows": lambda text: text.replace("\n", " \t\n\n").encode(),
+    "decomposed accents": lambda text: text.replace("ë", "e\u0308").encode(),
     "no-break spaces": lambda text: text.replace(" ", "\u00a0").encode(),
 }
 

@@ -38,7 +38,7 @@ BOTH = {
     "tabs": f"name\tinfra-id\n\t{ONE}\nqe-east\t{TWO}\n",
     "title": f"Clusters,\nExported: 2026-12-25,\n\ninfraID,owner\n{ONE},a\n{TWO},b\n",
     "title like yaml": f"Exported: today\ninfraID,owner\n{ONE},a\n{TWO},b\n",
-    "numbered rows": f"#,id,infraID\n#1,1,{ONE}\n#2,2,{TWO}\n",
+    "numbered rows": f"#,id,infraID\n1,1,{ONE}\n2,2,{TWO}\n",
     "joined exports": f"infraID,owner\n{ONE},a\ninfraID,owner\n{TWO},b\n",
     "short row": f"infraID,owner\n{ONE}\n{TWO},b\n",
     "remark with a quote": f'infraID,owner\n# see,"notes\n{ONE},a\n{TWO},b\n',
@@ -103,6 +103,7 @@ REFUSED = {
     "a larger total": (f'{{"items": ["{ONE}"], "total": 2}}', 1, "one page"),
     "a second list": (f'{{"clusters": ["{ONE}"], "pooled": ["staging"]}}', 1, "second list"),
     "clusters inside a record": (f'[{{"name": "team", "running": ["{ONE}"]}}]', 1, "outside an infraID"),
+    "a record or a list": ('[{"name": "staging", "items": ["disk"]}]', 1, "one cluster or a list"),
     "deep json": ("[" * 100_000, 1, "too deep"),
     "deep but valid json": ("[" * 40 + "]" * 40, 1, "deeper"),
     "an empty infraID": ('{"clusterName": "demo", "infraID": ""}', 1, "empty"),
@@ -143,6 +144,17 @@ def test_a_row_with_no_infra_id_yet_protects_by_name(placeholder):
 
 def test_a_first_line_of_cluster_may_be_a_cluster():
     assert ClusterName(name="cluster") in parse("cluster\nstaging\n")
+
+
+@pytest.mark.parametrize("first", ["ticket", "id", "name"])
+def test_a_row_that_may_be_commented_out_protects_but_does_not_condemn(first):
+    text = f"{first},infraID\n#12,{ONE}\n# 13,{THREE}\n14,{TWO}\n"
+    assert (parse(text), parse(text, "dead")) == (ids(ONE, TWO), ids(TWO))
+
+
+@pytest.mark.parametrize("value", [None, [], {}, {"region": "north"}])
+def test_a_record_is_not_taken_for_an_empty_list(value):
+    assert parse(json.dumps([{"name": "staging", "data": value}])) == [ClusterName(name="staging")]
 
 
 def test_patterns():
