@@ -27,6 +27,9 @@ class Shard:
             raise InputError(f"--shard {text}: write I/N with I from 0 to N-1, such as 0/4")
         return cls(int(match[1]), int(match[2]))
 
+    def __str__(self) -> str:
+        return f"{self.index}/{self.count}"
+
     def takes(self, account: Account) -> bool:
         """Depends on nothing but the account, so adding another moves none. A group is never split."""
         label = f"group/{account.group}" if account.group else f"{account.cloud}/{account.id or account.name}"

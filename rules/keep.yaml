@@ -23,3 +23,13 @@ rules:
     match:
       role: [network, machine]
       any: *markers
+
+examples:
+  - {name: a marker in any case and with any value, resource: {tags: {Do_Not_Delete: "no"}}, expect: keep}
+  - {name: a marker in the name, resource: {name: demo-preserve-1}, expect: keep}
+  - {name: a word that only holds one is none, resource: {name: preserved-fruit}, expect: report}
+  - {name: a date ahead, resource: {tags: {keep-until: 2999-01-01}}, expect: keep}
+  - {name: a date that cannot be read, resource: {tags: {keep-until: soon}}, expect: keep}
+  - {name: a date that has passed, resource: {tags: {keep-until: 2020-01-01}}, expect: report}
+  - {name: a marked network keeps its cluster, resource: {}, beside: {role: network, tags: {keep: ""}}, expect: keep}
+  - {name: a marked disk does not, resource: {}, beside: {role: plain, tags: {keep: ""}}, expect: report}

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from auditor.cli import catalog, explain, runs, setup
+from auditor.cli import catalog, explain, history, keep, rules, runs, schedule, setup
+from auditor.cli.logs import LogFormat, say_failure, use_log_format
 from auditor.cli.options import JsonOption
-from auditor.cli.output import say, start_logging
+from auditor.cli.output import say
 from auditor.errors import AuditorError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,11 +20,16 @@ for command in (
     runs.audit,
     runs.collect,
     runs.apply,
+    schedule.schedule,
     explain.explain,
+    history.history,
+    keep.keep,
     catalog.kinds,
     catalog.permissions,
+    rules.schema,
 ):
     app.command()(command)
+app.add_typer(rules.app, name="rules")
 
 
 def _print_version(wanted: bool) -> None:
@@ -39,24 +45,28 @@ def _before_any_command(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log more, with tracebacks.")] = False,
+    log_format: Annotated[
+        LogFormat, typer.Option(envvar="LEAK_AUDITOR_LOG_FORMAT", help="Of the log on standard error.")
+    ] = LogFormat.TEXT,
     as_json: JsonOption = False,
 ) -> None:
     """Finds, explains and collects what failed OpenShift teardowns leave in cloud accounts.
 
     Exit status: 0 done, 1 incomplete, 2 bad usage or config, 3 leaks found (with --fail-on-leaks).
     """
-    start_logging(verbose)
+    use_log_format(log_format, verbose)
     if as_json and context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
+        wish = {"as_json": True}
+        context.default_map = {context.invoked_subcommand: {**wish, "test": wish, "refresh": wish}}
 
 
 def main(args: list[str] | None = None) -> None:
     try:
         app(args, prog_name="leak-auditor")
     except AuditorError as error:
-        say(f"leak-auditor: {error}", error=True)
+        say_failure(str(error))
         sys.exit(error.exit_status)
     except Exception as error:
         logging.getLogger(__name__).debug("unexpected error", exc_info=True)
-        say(f"leak-auditor: unexpected {type(error).__name__}: {error} (--verbose shows where)", error=True)
+        say_failure(f"unexpected {type(error).__name__}: {error} (--verbose shows where)")
         sys.exit(1)

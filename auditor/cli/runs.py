@@ -2,12 +2,15 @@
 
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from auditor.cli.logs import LogFormatOption
 from auditor.cli.options import (
     DEFAULT_CONFIG,
     ConfigOption,
@@ -18,15 +21,17 @@ from auditor.cli.options import (
     ShardOption,
     YesOption,
 )
-from auditor.cli.output import Bars, count, say, say_json, stopping_on_signals
+from auditor.cli.output import Bars, columns, count, say, say_json, stopping_on_signals
 from auditor.errors import InputError
 from auditor.runtime import Runtime
 
 if TYPE_CHECKING:
     from auditor.config.loading import Config
     from auditor.model import Run
+    from auditor.saved.changes import Change
 
 INCOMPLETE, LEAKS_FOUND = 1, 3
+CHANGES_SHOWN = 50
 
 
 def audit(
@@ -36,14 +41,18 @@ def audit(
     shard: ShardOption = None,
     fail_on_leaks: FailOption = False,
     as_json: JsonOption = False,
+    log_format: LogFormatOption = None,
 ) -> None:
     """Find leaks and write the reports. Never writes to a cloud."""
     from auditor import pipeline
 
-    def start(loaded: "Config", bars: Bars, **common: Any) -> "Run":
-        return pipeline.audit(loaded, out, from_inventory=from_inventory, shard=shard, **common)
+    if from_inventory is not None:
+        return _replay(config, from_inventory, out, shard, as_json, fail_on_leaks)
 
-    _run(config, start, as_json, fail_on_leaks)
+    def start(loaded: "Config", runtime: Runtime, bars: Bars) -> "Run":
+        return pipeline.audit(loaded, out, shard=shard, runtime=runtime, progress=bars)
+
+    return _run("audit", config, shard, start, as_json, fail_on_leaks)
 
 
 def collect(
@@ -55,17 +64,18 @@ def collect(
     shard: ShardOption = None,
     fail_on_leaks: FailOption = False,
     as_json: JsonOption = False,
+    log_format: LogFormatOption = None,
 ) -> None:
     """Audit, write the reports, then delete what the rules and guards allow."""
     from auditor import pipeline
 
-    def start(loaded: "Config", bars: Bars, **common: Any) -> "Run":
-        confirm = _confirmation(yes, bars)
+    def start(loaded: "Config", runtime: Runtime, bars: Bars) -> "Run":
+        confirm, globs = None if yes else _question(bars), cluster or ()
         return pipeline.collect(
-            loaded, out, clusters=cluster or (), oldest=oldest, shard=shard, confirm=confirm, **common
+            loaded, out, clusters=globs, oldest=oldest, shard=shard, confirm=confirm, runtime=runtime, progress=bars
         )
 
-    _run(config, start, as_json, fail_on_leaks)
+    _run("collect", config, shard, start, as_json, fail_on_leaks, asks=not yes)
 
 
 def apply(
@@ -74,42 +84,91 @@ def apply(
     out: OutOption = None,
     yes: YesOption = False,
     as_json: JsonOption = False,
+    log_format: LogFormatOption = None,
 ) -> None:
     """Delete what a saved plan lists, as far as it still qualifies."""
     from auditor import pipeline
 
-    def start(loaded: "Config", bars: Bars, **common: Any) -> "Run":
-        return pipeline.apply(plan, loaded, out, confirm=_confirmation(yes, bars), **common)
+    def start(loaded: "Config", runtime: Runtime, bars: Bars) -> "Run":
+        confirm = None if yes else _question(bars)
+        return pipeline.apply(plan, loaded, out, confirm=confirm, runtime=runtime, progress=bars)
 
-    _run(config, start, as_json, fail_on_leaks=False)
+    _run("apply", config, None, start, as_json, fail_on_leaks=False, asks=not yes)
 
 
-def _run(path: Path, start: Callable[..., "Run"], as_json: bool, fail_on_leaks: bool) -> None:
+def _run(
+    command: str,
+    path: Path,
+    shard: str | None,
+    start: Callable[["Config", Runtime, Bars], "Run"],
+    as_json: bool,
+    fail_on_leaks: bool,
+    asks: bool = False,
+) -> None:
     from auditor.cli.summary import summary_json, summary_lines
     from auditor.config.loading import load_config
+    from auditor.fleet import Shard
+    from auditor.unattended import Attendant
 
     config, runtime, bars = load_config(path), Runtime(), Bars()
-    try:
-        with stopping_on_signals(runtime):
-            run = start(config, bars, runtime=runtime, progress=bars)
-    finally:
-        bars.close()
+    attendant = Attendant(config, None if shard is None else Shard.parse(shard), runtime)
+    if asks and not sys.stdin.isatty():
+        raise InputError("there is no terminal to ask on; pass --yes to delete, or use `audit` for a dry run")
+
+    def job() -> "Run":
+        with closing(bars):
+            return start(config, runtime, bars)
+
+    with stopping_on_signals(runtime):
+        run = attendant.attend(command, job)
     if as_json:
         say_json(summary_json(run))
     else:
         say(*summary_lines(run))
+    _exit(run, fail_on_leaks)
+
+
+def _replay(path: Path, inventory: Path, out: Path | None, shard: str | None, as_json: bool, fail: bool) -> None:
+    from auditor import pipeline
+    from auditor.cli.summary import summary_json, summary_lines
+    from auditor.saved.changes import changes, plan_beside
+
+    if shard is not None:
+        raise InputError("--from replays a whole inventory, so it does not go with --shard")
+    # Read first: --out may name the same folder.
+    try:
+        saved, lacking = plan_beside(inventory), "there is no plan.json beside the inventory"
+    except InputError as error:
+        saved, lacking = None, str(error)
+    run = pipeline.audit(path, out, from_inventory=inventory)
+    found = None if saved is None else list(changes(saved, run))
+    if as_json:
+        say_json({**summary_json(run), "changes": found})
+    else:
+        say(*summary_lines(run), *([f"Nothing to compare with: {lacking}"] if found is None else _change_lines(found)))
+    _exit(run, fail)
+
+
+def _change_lines(found: list["Change"]) -> list[str]:
+    """New deletions first."""
+    if not found:
+        return ["Nothing is decided differently from the saved plan."]
+    found = sorted(found, key=lambda change: change.after != "delete")
+    moves = [f"{change.before or 'no leak'} -> {change.after or 'no leak'}" for change in found]
+    tally = ", ".join(f"{number:,} {move}" for move, number in Counter(moves).items())
+    rows = [(move, one.account, one.kind, one.id, one.reason) for move, one in zip(moves, found, strict=True)]
+    rest = [f"  and {len(rows) - CHANGES_SHOWN:,} more; --json lists all"] * (len(rows) > CHANGES_SHOWN)
+    return [f"Decided differently from the saved plan: {tally}", *columns(rows[:CHANGES_SHOWN], "  "), *rest]
+
+
+def _exit(run: "Run", fail_on_leaks: bool) -> None:
     if not run.complete:
         raise typer.Exit(INCOMPLETE)
     if fail_on_leaks and run.plan.entries:
         raise typer.Exit(LEAKS_FOUND)
 
 
-def _confirmation(yes: bool, bars: Bars) -> Callable[["Run"], bool] | None:
-    if yes:
-        return None
-    if not sys.stdin.isatty():
-        raise InputError("there is no terminal to ask on; pass --yes to delete, or use `audit` for a dry run")
-
+def _question(bars: Bars) -> Callable[["Run"], bool]:
     def ask(run: "Run") -> bool:
         from auditor.cli.summary import cluster_table
 

@@ -1,7 +1,7 @@
 """The shape of a rules file."""
 
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Wit
 
 from auditor.clouds import all_clouds, cloud_names, get_cloud
 from auditor.clouds.base import Role
-from auditor.config.values import OneOrMore, Section, parse_duration
+from auditor.config.values import Duration, OneOrMore, Section, parse_duration
 from auditor.errors import suggestion
 from auditor.model import Action, Evidence
 
@@ -55,7 +55,7 @@ def known_cloud(name: str) -> str:
     return name
 
 
-def _known_kind(name: str) -> str:
+def known_kind(name: str) -> str:
     if not any(name in get_cloud(cloud).kind for cloud in cloud_names()):
         raise ValueError(f"unknown kind '{name}'{suggestion(name, (k for c in all_clouds() for k in c.kind))}")
     return name
@@ -65,9 +65,16 @@ def _tag_value(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
+def _example_tag_value(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, date) else _tag_value(value)
+
+
 TimeBound = Annotated[Bound, PlainValidator(_time_bound), WithJsonSchema({"type": "string"})]
 CostBound = Annotated[Bound, PlainValidator(_cost_bound), WithJsonSchema({"type": ["string", "number"]})]
 Glob = Annotated[str, Field(min_length=1)]
+TagGlob = Annotated[str, BeforeValidator(_tag_value, json_schema_input_type=str | bool)]
+ExampleTag = Annotated[str, BeforeValidator(_example_tag_value, json_schema_input_type=str | bool)]
+Standing = Literal["alive", "unknown", "suspect", "dead", "none"]
 
 
 class Match(Section):
@@ -76,17 +83,17 @@ class Match(Section):
     cloud: OneOrMore[Annotated[str, AfterValidator(known_cloud)]] = ()
     account: OneOrMore[Glob] = Field((), description="Its name or id.")
     region: OneOrMore[Glob] = ()
-    kind: OneOrMore[Annotated[str, AfterValidator(_known_kind)]] = ()
+    kind: OneOrMore[Annotated[str, AfterValidator(known_kind)]] = ()
     role: OneOrMore[Role] = ()
     id: OneOrMore[Glob] = ()
     name: OneOrMore[Glob] = ()
-    tags: dict[Glob, OneOrMore[Annotated[str, BeforeValidator(_tag_value)]]] = Field({}, description="Key to value.")
+    tags: dict[Glob, OneOrMore[TagGlob]] = Field({}, description="Key to value.")
     until_tag: OneOrMore[Glob] = Field((), description="Such a tag holds a date still ahead, or an unreadable one.")
     age: TimeBound | None = Field(None, description='At least this old; "<7d" is younger.')
     idle: TimeBound | None = Field(None, description="Seen detached or dangling for at least this long.")
     cost: CostBound | None = Field(None, description='At least this many USD a month; "<10" is less.')
     infra_id: OneOrMore[Glob] = ()
-    cluster: OneOrMore[Literal["alive", "unknown", "suspect", "dead", "none"]] = Field((), description="The verdict.")
+    cluster: OneOrMore[Standing] = Field((), description="The verdict.")
     evidence: OneOrMore[Evidence] = ()
     any: tuple["Match", ...] = ()
     not_: "Match | None" = Field(None, alias="not")
@@ -124,5 +131,56 @@ class Rule(Section):
         return self
 
 
+class ExampleResource(Section):
+    """A made-up resource, in the words that `match` uses."""
+
+    cloud: Annotated[str, AfterValidator(known_cloud)] = Field("", description="Default: the first with its kind.")
+    account: str = ""
+    region: str = ""
+    kind: Annotated[str, AfterValidator(known_kind)] = ""
+    role: Role | None = Field(None, description="Default: that of its kind.")
+    id: str = ""
+    name: str = ""
+    tags: dict[str, ExampleTag] = Field({}, description="Key to value.")
+    age: Duration = timedelta(0)
+    idle: Duration | None = Field(None, description="Default: it is in use.")
+    cost: float | None = Field(None, ge=0, description="USD a month. Default: unpriced.")
+    cluster: ExampleTag = Annotated[str, BeforeValidator(_example_tag_value, json_schema_input_type=str | bool)]
+Standing = Field("dead", description="The verdict of its cluster.")
+    infra_id: str = "ci-op-example-abcde"
+    evidence: Evidence = Evidence.TAG
+
+    @model_validator(mode="after")
+    def _could_exist(self) -> Self:
+        if self.cloud and self.kind and self.kind not in (known := get_cloud(self.cloud).kind):
+            raise ValueError(f"{self.cloud} has no kind '{self.kind}'{suggestion(self.kind, known)}")
+        if self.cluster == "none" and self.model_fields_set & {"infra_id", "evidence"}:
+            raise ValueError("a resource of no cluster has no 'infra_id' or 'evidence'")
+        return self
+
+    def cloud_and_role(self) -> tuple[str, Role]:
+        if not self.kind:
+            return self.cloud, self.role or Role.PLAIN
+        cloud = self.cloud or next(name for name in cloud_names() if self.kind in get_cloud(name).kind)
+        return cloud, self.role or get_cloud(cloud).kind[self.kind].role
+
+
+class Example(Section):
+    """What the rules should say of a resource, before the guards. `leak-auditor rules test` checks it."""
+
+    name: str = Field(min_length=1)
+    resource: ExampleResource
+    beside: OneOrMore[ExampleResource] = Field((), description="Other members of its cluster.")
+    expect: Action
+    rule: str = Field("", description="The rule that should decide.")
+
+    @model_validator(mode="after")
+    def _one_cluster(self) -> Self:
+        if any(other.model_fields_set & {"cluster", "infra_id"} for other in self.beside):
+            raise ValueError("what is 'beside' a resource is of its cluster; leave out 'cluster' and 'infra_id'")
+        return self
+
+
 class RulesFile(Section):
     rules: tuple[Rule, ...] = Field(min_length=1)
+    examples: tuple[Example, ...] = ()

@@ -10,12 +10,28 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
-from auditor.errors import StoreError
+from auditor.errors import InputError, StoreError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 REVISIONS = sorted(path.name[1:5] for path in (MIGRATIONS / "versions").glob("r[0-9]*.py"))
 BUSY_SECONDS = 60
 _MIGRATION_LOCK = 0x6C65616B
+# A host that dies closes nothing. The client gives up after 30 s of silence, and the server, which then frees the
+# locks, after 60 s.
+_CLIENT_OPTIONS = {
+    "connect_timeout": "15",
+    "application_name": "leak-auditor",
+    "keepalives_idle": "15",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "30000",
+}
+_SERVER_OPTIONS = {
+    "tcp_keepalives_idle": 30,
+    "tcp_keepalives_interval": 10,
+    "tcp_keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
 
 
 @dataclass(frozen=True)
@@ -23,7 +39,7 @@ class Store:
     engine: sa.Engine
     name: str  # safe to show
     file: Path | None  # of a SQLite store
-    is_new: bool
+    is_new: bool  # no run has left anything in it
 
 
 @contextmanager
@@ -33,13 +49,14 @@ def open_store(state: Path | str) -> Iterator[Store]:
     try:
         engine = _sqlite(state) if isinstance(state, Path) else _postgresql(state)
     except (SQLAlchemyError, ValueError):
-        raise StoreError("state: not a valid database URL") from None
+        advice = "write postgresql://USER:PASSWORD@HOST:PORT/NAME, with @ as %40 and ? as %3F in the password"
+        raise InputError(f"state: not a valid database URL; {advice}") from None
     except OSError as error:
         raise StoreError(f"{name}: cannot be created: {error.strerror}") from None
     try:
         name = name if isinstance(state, Path) else engine.url.set(query={}).render_as_string()
-        is_new = _migrate(engine, name)
-        yield Store(engine, name, state if isinstance(state, Path) else None, is_new)
+        _migrate(engine, name)
+        yield Store(engine, name, state if isinstance(state, Path) else None, _is_unused(engine))
     except SQLAlchemyError as error:
         raise store_error(name, error) from None
     finally:
@@ -48,9 +65,9 @@ def open_store(state: Path | str) -> Iterator[Store]:
 
 def store_error(name: str, error: SQLAlchemyError) -> StoreError:
     cause = getattr(error, "orig", None) or error
-    damaged = type(cause) is sqlite3.DatabaseError or "no such" in str(cause)
+    damaged = type(cause) is sqlite3.DatabaseError or str(cause).startswith("no such")
     advice = "; it is damaged: restore it, or move it aside to start anew (grace periods restart)" * damaged
-    return StoreError(f"{name}: {str(cause).strip().splitlines()[0]}{advice}")
+    return StoreError(f"{name}: {(str(cause).strip() or type(cause).__name__).splitlines()[0]}{advice}")
 
 
 def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -71,7 +88,23 @@ def _sqlite(file: Path) -> sa.Engine:
 
 
 def _postgresql(url: str) -> sa.Engine:
-    return sa.create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 15})
+    login = url.partition("://")[2].rpartition("@")[0]
+    if "@" in login or "?" in login:
+        raise ValueError("a part of the password would be taken for the host, which messages show")
+    parsed = sa.make_url(url)
+    engine = sa.create_engine(parsed.set(query={**_CLIENT_OPTIONS, **parsed.query}), pool_pre_ping=True)
+
+    @sa.event.listens_for(engine, "connect")
+    def ask_for_keepalives(connection: Any, record: Any) -> None:
+        connection.execute("; ".join(f"SET {name} = {value}" for name, value in _SERVER_OPTIONS.items()))
+        connection.commit()
+
+    return engine
+
+
+def _is_unused(engine: sa.Engine) -> bool:
+    with engine.connect() as connection:
+        return not any(connection.scalar(sa.text(f"SELECT 1 FROM {table} LIMIT 1")) for table in ("runs", "resources"))
 
 
 def _revision(connection: sa.Connection) -> str | None:
@@ -80,11 +113,10 @@ def _revision(connection: sa.Connection) -> str | None:
     return connection.execute(sa.text("SELECT version_num FROM alembic_version")).scalar()
 
 
-def _migrate(engine: sa.Engine, name: str) -> bool:
-    """Returns whether the store was empty."""
+def _migrate(engine: sa.Engine, name: str) -> None:
     with engine.connect() as connection:
         if _revision(connection) == REVISIONS[-1]:
-            return False
+            return
     from alembic import command
     from alembic.config import Config
 
@@ -98,4 +130,3 @@ def _migrate(engine: sa.Engine, name: str) -> bool:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
-    return revision is None

@@ -14,6 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from auditor.errors import StoreError
 from auditor.store import schema
 from auditor.store.database import Store, store_error
+from auditor.store.ledger_tracking import storable
 
 JOURNAL_FILE = "journal.jsonl"
 JOURNAL_VERSION = 1
@@ -49,7 +50,7 @@ class Journal:
         self.note(events)
         try:
             with self._store.engine.begin() as connection:
-                connection.execute(sa.insert(schema.journal), [asdict(event) for event in events])
+                connection.execute(sa.insert(schema.journal), [_row(event) for event in events])
         except SQLAlchemyError as error:
             raise store_error(self._store.name, error) from None
 
@@ -70,9 +71,21 @@ class Journal:
 
 
 def find_events(engine: sa.Engine, name: str) -> list[Event]:
-    """Those of a resource, by id or name, or of a cluster; oldest first."""
+    """Those of a resource, by id, name or key, or of a cluster; oldest first."""
     table = schema.journal
-    fits = sa.or_(table.c.id == name, table.c.name == name, table.c.infra_id == name.lower())
-    query = sa.select(*(column for column in table.c if column.name != "number")).where(fits).order_by(table.c.number)
+    columns = (column for column in table.c if column.name != "number")
+    query = sa.select(*columns).where(is_called(table, table.c.id, name)).order_by(table.c.number)
     with engine.connect() as connection:
         return [Event(**row) for row in connection.execute(query).mappings()]
+
+
+def is_called(table: sa.Table, id_: sa.Column[str], name: str) -> sa.ColumnElement[bool]:
+    """Whether a row is of that resource or cluster, in any letter case."""
+    key = table.c.account + "/" + table.c.region + "/" + table.c.kind + "/" + id_
+    wanted = sa.func.lower(storable(name))
+    fits = (sa.func.lower(column) == wanted for column in (id_, table.c.name, table.c.infra_id, key))
+    return sa.or_(*fits) if name else sa.false()
+
+
+def _row(event: Event) -> dict[str, object]:
+    return {name: storable(value) if isinstance(value, str) else value for name, value in asdict(event).items()}

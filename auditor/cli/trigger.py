@@ -1,0 +1,49 @@
+"""An APScheduler trigger that keeps crontab's rules where APScheduler's own differ."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from apscheduler.triggers.base import BaseTrigger
+from apscheduler.triggers.combining import OrTrigger
+from apscheduler.triggers.cron import CronTrigger
+
+from auditor.config.cron import Cron
+
+_MINUTE = timedelta(minutes=1)
+
+
+class CrontabTrigger(BaseTrigger):  # type: ignore[misc]
+    """A time that the clocks skip fires when they have jumped; one that they repeat fires the first time only."""
+
+    def __init__(self, cron: Cron, zone: tzinfo) -> None:
+        self._cron, self._zone = cron, zone
+        times = {"minute": _listed(cron.minutes), "hour": _listed(cron.hours), "month": _listed(cron.months)}
+        days = {"day": _listed(cron.days)}
+        weekdays = {"day_of_week": _listed((day - 1) % 7 for day in cron.weekdays)}  # APScheduler's 0 is Monday
+        dates = [days, weekdays] if cron.either_day else [days | weekdays]
+        # UTC stands in for a wall clock that never changes.
+        self._wall = OrTrigger([CronTrigger(**times, **date, timezone=UTC) for date in dates])
+
+    def __str__(self) -> str:
+        return f"{self._cron.text} in {self._zone}"
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return self.after(previous_fire_time or now)
+
+    def after(self, moment: datetime) -> datetime:
+        wall = moment.astimezone(self._zone).replace(second=0, microsecond=0, tzinfo=UTC)
+        while True:
+            wall = self._wall.get_next_fire_time(None, wall + _MINUTE)
+            if (real := self._real(wall)) > moment:
+                return real
+
+    def _real(self, wall: datetime) -> datetime:
+        while True:
+            real = wall.replace(tzinfo=self._zone, fold=0).astimezone(UTC)
+            if real.astimezone(self._zone).replace(tzinfo=UTC) == wall:
+                return real
+            wall += _MINUTE
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return ",".join(map(str, sorted(numbers)))

@@ -1,0 +1,1 @@
+"""What an unattended run tells the outside: metrics, a webhook and JSON logs."""
