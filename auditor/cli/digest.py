@@ -1,6 +1,5 @@
 """`digest`."""
 
-from datetime import UTC
 from typing import Annotated
 
 import typer
@@ -31,10 +30,10 @@ def digest(
     except ValueError as error:
         raise InputError(f"--since: {error}") from None
     loaded, now = load_config(config), Runtime().now()
-    settings = loaded.settings
+    settings, zone = loaded.settings, loaded.settings.schedule.timezone
     folder = out or settings.reports / new_run_id(now)
     with open_store(loaded.state) as store:
-        made = write_digest(store.engine, folder, now=now, period=period, zone=UTC, email=settings.email, send=send)
+        made = write_digest(store.engine, folder, now=now, period=period, zone=zone, email=settings.email, send=send)
     if as_json:
         figures = ("start", "end", "runs", "spend", "spend_before", "collected", "vanished", "remaining", "missed")
         say_json({"file": folder / "digest.eml", "sent": send, **{name: getattr(made, name) for name in figures}})

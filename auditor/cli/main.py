@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from auditor.cli import catalog, explain, history, keep, rules, runs, schedule, setup
+from auditor.cli import catalog, digest, explain, history, keep, prices, rules, runs, schedule, setup
 from auditor.cli.logs import LogFormat, say_failure, use_log_format
 from auditor.cli.options import JsonOption
 from auditor.cli.output import say
@@ -20,6 +20,7 @@ for command in (
     runs.audit,
     runs.collect,
     runs.apply,
+    digest.digest,
     schedule.schedule,
     explain.explain,
     history.history,
@@ -30,6 +31,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(rules.app, name="rules")
+app.add_typer(prices.app, name="prices")
 
 
 def _print_version(wanted: bool) -> None:

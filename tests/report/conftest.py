@@ -1,4 +1,4 @@
 from tests.report.runs import paper_cloud
-from tests.report.stores import engine
+from tests.report.stores import engine, state, store
 
-__all__ = ["engine", "paper_cloud"]
+__all__ = ["engine", "paper_cloud", "state", "store"]

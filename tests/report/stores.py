@@ -2,16 +2,10 @@
 
 from dataclasses import replace
 
-import pytest
-
-from auditor.store.database import open_store
 from auditor.store.ledger import load_past, record_run
+from tests.store.databases import engine, state, store
 
-
-@pytest.fixture
-def engine(tmp_path):
-    with open_store(tmp_path / "state.db") as store:
-        yield store.engine
+__all__ = ["engine", "record", "state", "store"]
 
 
 def record(engine, run):

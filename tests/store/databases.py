@@ -2,6 +2,7 @@
 
 import pytest
 
+from auditor.store import firings, ledger_tables  # noqa: F401 (they put their tables on `schema.metadata`)
 from auditor.store.database import open_store
 
 
