@@ -145,8 +145,7 @@ class ExampleResource(Section):
     age: Duration = timedelta(0)
     idle: Duration | None = Field(None, description="Default: it is in use.")
     cost: float | None = Field(None, ge=0, description="USD a month. Default: unpriced.")
-    cluster: ExampleTag = Annotated[str, BeforeValidator(_example_tag_value, json_schema_input_type=str | bool)]
-Standing = Field("dead", description="The verdict of its cluster.")
+    cluster: Standing = Field("dead", description="The verdict of its cluster.")
     infra_id: str = "ci-op-example-abcde"
     evidence: Evidence = Evidence.TAG
 
