@@ -141,9 +141,10 @@ def test_calls_grow_with_pages_and_not_with_clusters(gcp, scan):
     assert calls() == one
 
 
-def test_the_command_collects(product, tmp_path):
+def test_the_command_collects(product, cli, tmp_path, monkeypatch):
     with small_dead_cluster(tmp_path) as (cloud, account, environment):
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
         product.configure(account)
-        done = product.cli("collect", "-c", product.config, "--out", product.next_out(), "--yes", env=environment)
-        assert done.status == 0, done.stderr
-        assert not cloud.compute.items
+        assert cli("collect", "-c", product.config, "--out", product.next_out(), "--yes").status == 0
+        assert cloud.deleted and not cloud.compute.items
