@@ -5,10 +5,8 @@ from tests.clouds.alibaba.standin import ENVIRONMENT, Alibaba
 
 @contextmanager
 def small_dead_cluster(infra_id):
-    """A stand-in with three leftovers of `infra_id`. It has `entry()` for the config, `environment` and `left()`."""
+    """Yields the running stand-in, its account's entry for the config, and the environment that a run needs."""
     with Alibaba() as cloud:
-        vpc = cloud.vpc(f"{infra_id}-vpc", owner=infra_id)
-        cloud.vswitch(f"{infra_id}-vswitch-a", vpc)
+        cloud.vswitch(f"{infra_id}-vswitch-a", cloud.vpc(f"{infra_id}-vpc", owner=infra_id))
         cloud.eip(f"{infra_id}-eip")
-        cloud.environment = ENVIRONMENT
-        yield cloud
+        yield cloud, cloud.entry(), ENVIRONMENT
