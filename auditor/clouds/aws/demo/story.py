@@ -120,11 +120,13 @@ class Story:
         self._cluster("f6p2lc9y", _UPGRADE, "xs7gm", expirationDate=expiry).build(self._zone)
 
     def _first_try_leaks(self) -> None:
-        self._cluster("w5k1zt3g", _E2E, "dq8vn").network().gateways().groups().balancers().names()
+        cluster = self._cluster("w5k1zt3g", _E2E, "dq8vn").network().gateways().groups().balancers().names()
+        self._reused_volume = cluster.volume()
 
     def _install_fails(self) -> None:
         self._cluster("h4y7b0sm", _E2E, "p5tcj").network().gateways()
 
     def _retest_is_running(self) -> None:
-        """With the first try's name, and so with its DNS names."""
-        self._cluster("w5k1zt3g", _E2E, "lv7k2").build(self._zone)
+        """With the first try's name, and so with its DNS names. It adopts a volume, which both then claim."""
+        cluster = self._cluster("w5k1zt3g", _E2E, "lv7k2").build(self._zone)
+        self._account.ec2.create_tags(Resources=[self._reused_volume], Tags=cluster.tags())
