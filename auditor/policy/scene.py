@@ -90,11 +90,14 @@ class Scene:
             for rule in wide
             if could_fit(rule.match, account.cloud, kind)
         }
-        found = {
-            v.infra_id: by_account[name] for v in self.verdicts.values() for name in v.accounts if name in by_account
-        }
+        found: dict[str, str] = {}
         for resource in (one for one in self.graph.resources.values() if one.tags_error):
             for rule in (rule for rule in wide if could_fit(rule.match, resource.cloud, kind_of(resource))):
                 reason = f"the unreadable tags of {resource.label} may fit rule '{rule.name}'"
-                found.update(dict.fromkeys(self.ownership.of(resource).owners, reason))
+                if owners := self.ownership.of(resource).owners:
+                    found.update(dict.fromkeys(owners, reason))
+                else:  # the tags would also have said whose it is
+                    by_account[resource.account] = reason
+        for verdict in self.verdicts.values() if by_account else ():
+            found.update((verdict.infra_id, by_account[name]) for name in verdict.accounts if name in by_account)
         return found

@@ -20,7 +20,7 @@ class _Header(BaseModel):
     version: int = 0
 
 
-def read_saved(path: Path, format: str, newest: int, shape: type[T]) -> T:
+def read_saved(path: Path, format: str, newest: int, shape: TypeAdapter[T]) -> T:
     content = _read(path)
     try:
         header = _Header.model_validate_json(content)
@@ -28,7 +28,7 @@ def read_saved(path: Path, format: str, newest: int, shape: type[T]) -> T:
             raise InputError(f"{path}: not a {format} file")
         if header.version > newest:
             raise InputError(f"{path}: its format ({header.version}) is newer than this leak-auditor; upgrade it")
-        return TypeAdapter(shape).validate_json(content)
+        return shape.validate_json(content)
     except ValidationError as error:
         fault = error.errors()[0]
         where = "".join(f"{step}: " for step in [".".join(map(str, fault["loc"]))] if step)

@@ -27,10 +27,13 @@ class SavedInventory:
     history: History
 
 
+_SHAPE = TypeAdapter(SavedInventory)
+
+
 def write_inventory(folder: Path, inventory: Inventory, history: History, judged: datetime) -> None:
     saved = SavedInventory(FORMAT, VERSION, judged, inventory, history)
     derived = {"inventory": {"resources": {"__all__": {"key"}}}}
-    content = TypeAdapter(SavedInventory).dump_json(saved, exclude_defaults=True, exclude=derived)
+    content = _SHAPE.dump_json(saved, exclude_defaults=True, exclude=derived)
     with replacing(folder / INVENTORY_FILE) as draft:
         draft.write_bytes(gzip.compress(content, compresslevel=3))
 
@@ -38,7 +41,7 @@ def write_inventory(folder: Path, inventory: Inventory, history: History, judged
 def read_inventory(path: Path) -> SavedInventory:
     """`path` may be the file or its folder."""
     path = path / INVENTORY_FILE if path.is_dir() else path
-    saved = read_saved(path, FORMAT, VERSION, SavedInventory)
+    saved = read_saved(path, FORMAT, VERSION, _SHAPE)
     inventory = saved.inventory
     kinds = {one.name: get_cloud(one.cloud).kind for one in inventory.accounts if one.cloud in cloud_names()}
     used = {(one.account, one.kind) for one in inventory.resources} | {

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_json
 
 from auditor.files import replacing
@@ -48,7 +48,7 @@ class SavedPlan(BaseModel):
 
 def read_plan(path: Path) -> SavedPlan:
     """`path` may be the file or its folder."""
-    return read_saved(path / PLAN_FILE if path.is_dir() else path, FORMAT, VERSION, SavedPlan)
+    return read_saved(path / PLAN_FILE if path.is_dir() else path, FORMAT, VERSION, TypeAdapter(SavedPlan))
 
 
 def write_plan(run: Run) -> None:

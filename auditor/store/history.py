@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
 
@@ -34,7 +34,7 @@ def load_history(engine: sa.Engine, scopes: Collection[str]) -> History:
 def save_history(engine: sa.Engine, before: History, after: History, scopes: Collection[str]) -> None:
     """Writes what changed in `scopes`, all or nothing."""
     clusters = [
-        {"scope": scope, "infra_id": infra_id, **asdict(record)}
+        {"scope": scope, "infra_id": infra_id, **{field.name: getattr(record, field.name) for field in fields(record)}}
         for infra_id, records in sorted(after.clusters.items())
         for scope, record in sorted(records.items())
         if scope in scopes and record != before.clusters.get(infra_id, {}).get(scope)

@@ -91,8 +91,9 @@ def test_a_gap_that_could_hide_a_clusters_keep_marker_holds_the_cluster(desk):
     held(desk, "control", "unseen-keep", "keep-marked-cluster")
 
 
-def test_so_do_a_networks_unreadable_tags(cloud, desk):
-    cloud.add("network", "n", name=f"{DEAD}-net", tags_error="denied")
+@pytest.mark.parametrize("name", [f"{DEAD}-net", "whose-is-it"])
+def test_so_do_a_networks_unreadable_tags(cloud, desk, name):
+    cloud.add("network", "n", name=name, tags_error="denied")
     held(desk, "control", "unseen-keep", "network n")
 
 

@@ -33,6 +33,7 @@ class Call:
     id: str = ""
     region: str = ""
     write: bool = False
+    about: str = ""  # the other end of a detach; the key of an untag
 
 
 @dataclass
@@ -89,6 +90,20 @@ class MemoryCloud:
                     if ended:
                         self.change(other.id, links=tuple(one for one in other.links if one not in ended))
 
+    def serve(self, call, act):
+        self.calls.append(call)
+        if self.fault(call) is True:
+            return None
+        with self.lock:
+            return act()
+
+    def limit(self, call):
+        return LIMIT
+
+    def listed(self, listing):
+        found = [one for one in self.things.values() if one.kind == listing.kind and one.region == listing.region]
+        return [replace(x, tags=as_tags(self.stale_tags[x.id])) if x.id in self.stale_tags else x for x in found]
+
     def writes(self):
         return [call for call in self.calls if call.write]
 
@@ -124,22 +139,16 @@ class MemoryCloud:
 
 class Session:
     def __init__(self, account, caller):
-        self.cloud, self.caller = _accounts.get(account.name), caller
+        if account.name not in _accounts:
+            raise Unavailable("no such account")
+        self.cloud, self.caller = _accounts[account.name], caller
 
     def call(self, call, act):
-        def send():
-            if self.cloud is None:
-                raise Unavailable("no such account")
-            self.cloud.calls.append(call)
-            if self.cloud.fault(call) is True:
-                return None
-            with self.cloud.lock:
-                return act()
+        operation, limit = f"{call.action} {call.kind}", self.cloud.limit(call)
+        return self.caller.call(operation, lambda: self.cloud.serve(call, act), limit=limit, write=call.write)
 
-        return self.caller.call(f"{call.action} {call.kind}", send, limit=LIMIT, write=call.write)
-
-    def write(self, action, resource, act):
-        self.call(Call(action, resource.kind, resource.id, resource.region, write=True), act)
+    def write(self, action, resource, act, about=""):
+        self.call(Call(action, resource.kind, resource.id, resource.region, True, about), act)
 
     def current(self, resource):
         if resource.id not in self.cloud.things:
@@ -152,12 +161,7 @@ class Session:
 
 
 def _list(session, listing):
-    def read():
-        found = [x for x in session.cloud.things.values() if (x.kind, x.region) == (listing.kind, listing.region)]
-        stale = session.cloud.stale_tags
-        return [replace(one, tags=as_tags(stale[one.id])) if one.id in stale else one for one in found]
-
-    return session.call(Call("list", listing.kind, region=listing.region), read)
+    return session.call(Call("list", listing.kind, region=listing.region), lambda: session.cloud.listed(listing))
 
 
 def _delete(session, resource):
@@ -168,14 +172,14 @@ def _detach(session, resource, link):
     def act():
         session.cloud.change(resource.id, links=tuple(one for one in session.current(resource).links if one != link))
 
-    session.write("detach", resource, act)
+    session.write("detach", resource, act, link.target)
 
 
 def _untag(session, resource, key, value):
     def act():
         session.cloud.change(resource.id, tags=[tag for tag in session.current(resource).tags if tag != (key, value)])
 
-    session.write("untag", resource, act)
+    session.write("untag", resource, act, key)
 
 
 def _remaining(session, resources):
