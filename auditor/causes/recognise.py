@@ -21,6 +21,8 @@ class _Remains:
         ]
         self.machines = [entry for entry, kind in self.members if kind.role is Role.MACHINE]
         self.families = {kind.family for _, kind in self.members}
+        self.clouds = {entry.resource.account: entry.resource.cloud for entry, _ in self.members}
+        self.places = {(entry.resource.account, entry.resource.region) for entry, _ in self.members}
 
     def of(self, family: Family, *evidence: Evidence) -> list[Decision]:
         return [e for e, kind in self.members if kind.family is family and e.attribution.evidence in evidence]
@@ -42,13 +44,12 @@ class _Remains:
         return bool(self.of(Family.BALANCER, Evidence.TAG, Evidence.NAME) and easy and walls)
 
     def hidden_by(self, gap: Gap) -> bool:
-        here = [entry.resource for entry, _ in self.members if entry.resource.account == gap.account]
-        if gap.tags_only or not here:
+        if gap.tags_only or gap.account not in self.clouds:
             return False
-        kind = get_cloud(here[0].cloud).kind.get(gap.kind)
+        kind = get_cloud(self.clouds[gap.account]).kind.get(gap.kind)
         if kind is None or kind.role is Role.MACHINE:
             return True
-        return kind.family in _TELLING and gap.region in {GLOBAL, *(resource.region for resource in here)}
+        return kind.family in _TELLING and (gap.region == GLOBAL or (gap.account, gap.region) in self.places)
 
 
 def recognise(verdict: Verdict, entries: Sequence[Decision], gaps: Iterable[Gap] = ()) -> catalogue.Cause:
