@@ -171,6 +171,33 @@ def test_a_subnet_that_stays_keeps_its_routes_and_their_gateway(aws, product):
     assert actions(product)[cluster.ids("nat-gateway")[1]] == "delete"
 
 
+def test_what_outsiders_depend_on_stays(aws, product):
+    ec2, cluster = aws.account.ec2, aws.cluster(DEAD).borrow(*aws.account.network()).groups()
+    address = ec2.allocate_address(Domain="vpc", **cluster.spec("elastic-ip", "eip"))
+    record = {"Name": "vpn.example.test", "Type": "A", "TTL": 60, "ResourceRecords": [{"Value": address["PublicIp"]}]}
+    aws.account.route53.change_resource_record_sets(
+        HostedZoneId=aws.account.zone("example.test"),
+        ChangeBatch={"Changes": [{"Action": "CREATE", "ResourceRecordSet": record}]},
+    )
+    launch = {"SecurityGroupIds": [cluster.group["router"]]}
+    ec2.create_launch_template(LaunchTemplateName="bastion", LaunchTemplateData=launch)
+    with_dns, without_dns = (
+        ec2.create_vpc_endpoint(
+            VpcId=cluster.vpc,
+            VpcEndpointType="Interface",
+            ServiceName="com.amazonaws.us-east-1.sts",
+            PrivateDnsEnabled=enabled,
+            **cluster.spec("vpc-endpoint", "sts"),
+        )["VpcEndpoint"]["VpcEndpointId"]
+        for enabled in (True, False)
+    )
+    product.configure(aws.entry(), dead=[DEAD])
+    product.audit()
+    held = {id for id, action in actions(product).items() if action == "report"}
+    assert held - set(cluster.private) == {address["AllocationId"], cluster.group["router"], with_dns}
+    assert actions(product)[without_dns] == "delete"
+
+
 def test_a_scaling_group_is_not_deleted_over_an_instance_that_stays(aws, product):
     cluster = aws.cluster(DEAD).network().groups()
     name = every_kind.scaling_group(cluster)

@@ -115,6 +115,8 @@ def described(listing: Listing, api: Api, source: Source, item: Item, fields: Fi
     if operator.get("Managed"):
         fields["hold"] = f"{operator.get('Principal') or 'an AWS service'} manages it"
     tags = tag_map(item.get("Tags") or item.get("TagSet"))
+    if "name" in fields:
+        fields["mentions"] = [tags.get("Name")]
     return build(listing, item[source.id_key], tags, state=source.state_of(item), **fields)
 
 

@@ -31,7 +31,6 @@ def _image(item: Item, api: Api) -> Fields:
     disks = [device.get("Ebs", {}) for device in item.get("BlockDeviceMappings", ())]
     return {
         "name": item.get("Name"),
-        "mentions": [tag.get("Value") for tag in item.get("Tags", ()) if tag["Key"] == "Name"],
         "created": item.get("CreationDate"),
         "links": [uses("snapshot", disk.get("SnapshotId", "")) for disk in disks],
         "flags": flags_if({Flag.PROTECTED: item.get("DeregistrationProtection", "").startswith("enabled")}),

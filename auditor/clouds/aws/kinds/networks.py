@@ -73,7 +73,6 @@ def _security_group(item: Item, api: Api) -> Fields:
     place = part_of if item["GroupName"] == "default" else inside
     return {
         "name": item["GroupName"],
-        "mentions": [tag.get("Value") for tag in item.get("Tags", ()) if tag["Key"] == "Name"],
         "links": [
             place("vpc", item.get("VpcId", "")),
             *(relies_on("security-group", other, undo="revoke") for other in named if other != item["GroupId"]),
