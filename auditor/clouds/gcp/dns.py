@@ -17,7 +17,7 @@ from auditor.clouds.gcp import apis
 from auditor.clouds.gcp.balancers import endpoint_of
 from auditor.clouds.gcp.compute import index, look_at
 from auditor.clouds.gcp.naming import INSTALLERS_ADDRESS, INSTALLERS_ZONE, generated
-from auditor.clouds.gcp.paths import Item, last, path_of, region_of
+from auditor.clouds.gcp.paths import Item, last, path_of
 from auditor.clouds.links import inside, part_of, uses
 from auditor.clouds.listing import Listing
 from auditor.model import Link, Resource
@@ -88,11 +88,9 @@ class _Targets:
             return []
         ips = record.get("rrdatas", ())
         held = [self._holder(zone, ip) for ip in ips]
-        if not all(scanned for _, scanned in filter(None, held)):
-            return []
         if any(held):
             # An IP of somebody else's among them makes a link that leads nowhere, and so leaves it without an owner.
-            return [found[0] if found else self._absent(zone, ip) for ip, found in zip(ips, held, strict=True)]
+            return [link or self._absent(zone, ip) for ip, link in zip(ips, held, strict=True)]
         if any(look_at(self.session, self.listing, holders).missed for holders in _HOLDERS.values()):
             return []
         twins = self.twins.get((record["name"], record["type"]), [])
@@ -102,8 +100,8 @@ class _Targets:
         is_here = self.session.account.records_point_here and _CLUSTER_RECORD.fullmatch(record["name"])
         return [self._absent(zone, ip) for ip in ips] if was_here or is_here else []
 
-    def _holder(self, zone: Item, ip: str) -> tuple[Link, bool] | None:
-        """The link to what has the IP in this project, and whether its region is scanned."""
+    def _holder(self, zone: Item, ip: str) -> Link | None:
+        """The link to what has the IP in this project."""
         addresses, rules = (index(self.session, self.listing, one, endpoint_of) for one in _HOLDERS.values())
         for alias in (*(f"{network}/{ip}" for network in _networks(zone)), ip):
             # A person's address outlives the cluster that borrowed it, and so does a record that names it.
@@ -112,7 +110,7 @@ class _Targets:
             )
             kind, holders = ("forwarding-rule", rules) if alias in rules and not borrowed else ("address", addresses)
             if alias in holders:
-                return uses(kind, alias), self.listing.account.covers(region_of(holders[alias][0].get("region", "")))
+                return uses(kind, alias)
         return None
 
     def _absent(self, zone: Item, ip: str) -> Link:

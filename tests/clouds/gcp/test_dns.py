@@ -56,12 +56,13 @@ def test_a_record_aimed_outside_the_project_dangles_only_if_the_config_says_so(g
 
 
 @pytest.mark.parametrize("blind", ["denied", "region"])
-def test_a_record_whose_target_cannot_be_seen_does_not_dangle(gcp, product, dead, blind):
-    dead.publish(api="34.0.0.1")
+def test_a_record_whose_target_cannot_be_seen_neither_dangles_nor_goes_by_its_twin(gcp, product, dead, blind):
+    dead.private_zone(apps="34.0.0.1")
+    dead.publish(api="34.0.0.1", apps="34.0.0.1")
     dead.add("regions/europe-west1", "forwardingRules", "far", IPAddress="34.0.0.1")
     gcp.denied = {"compute.forwardingRules.list"} if blind == "denied" else set()
     product.configure(gcp.account(records_point_here=True, regions=["us-central1"]))
-    assert not [one for one in product.audit().plan.entries if one.resource.kind == "dns-record"]
+    assert not [one for one in product.audit().plan.entries if one.resource.id.startswith(PUBLIC_ZONE)]
 
 
 def test_a_record_with_one_foreign_ip_or_on_a_persons_address_stays(gcp, product, dead):

@@ -54,6 +54,14 @@ def test_what_a_person_made_in_a_dead_network_holds_it(gcp, dead, collect):
     run, changed = collect()
 
     assert not changed and entry(run, "network", f"{DEAD}-network").blockers
+    assert {one.resource.kind for one in run.plan.entries if one.infra_id} == {"disk", "network", "subnetwork"}
+
+
+def test_a_manager_does_not_take_a_stranger_with_it(gcp, dead, collect):
+    manager, _ = dead.managed_group()
+    gcp.compute[manager]["_members"].append(stranger(dead))
+    gcp.compute.vanish(gcp.compute[manager]["_members"].pop(0))
+    assert not {f"{DEAD}-pool", "bastion"} & collect()[1]
 
 
 def test_a_persons_manager_with_no_instances_holds_its_network(gcp, dead, collect):
