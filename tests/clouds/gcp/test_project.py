@@ -141,7 +141,7 @@ def test_calls_grow_with_pages_and_not_with_clusters(gcp, scan):
     assert calls() == one
 
 
-def test_the_command_collects(product, cli, tmp_path, monkeypatch):
+def test_the_command_collects(clients, product, cli, tmp_path, monkeypatch):
     with small_dead_cluster(tmp_path) as (cloud, account, environment):
         for name, value in environment.items():
             monkeypatch.setenv(name, value)
