@@ -90,7 +90,8 @@ class Api:
                 if isinstance(error, Gone) and collection.extension:
                     raise NotOffered(f"{collection.service.title} has no {collection.path} extension") from None
                 raise CloudError(str(error)) from None
-            return items
+            # For some collections Neutron answers a lost marker by starting again.
+            return list({item.get("id", number): item for number, item in enumerate(items)}.values())
         raise CloudError(f"the listing broke off {LISTING_TRIES} times: {failure}")
 
     def _pages(self, collection: Collection, query: dict[str, Any]) -> Iterator[list[Item]]:

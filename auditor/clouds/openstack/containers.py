@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -49,11 +50,22 @@ def _headers(api: Api, container: str) -> Mapping[str, str]:
     return {name.lower(): value for name, value in reply.headers.items()}
 
 
+def _uid(headers: Mapping[str, str]) -> str:
+    """A container that is made again soon keeps its old X-Timestamp. Last-Modified moves, though not with objects."""
+    return f"{headers.get('x-timestamp', '')} {headers.get('last-modified', '')}".strip()
+
+
+def _created(headers: Mapping[str, str]) -> datetime | None:
+    moments = [float(headers.get("x-timestamp", 0))]
+    if modified := headers.get("last-modified"):
+        moments.append(parsedate_to_datetime(modified).timestamp() - 1)  # Swift rounds it up
+    return datetime.fromtimestamp(max(moments), UTC) if any(moments) else None
+
+
 def _describe(api: Api, listing: Listing, name: str) -> Resource | None:
     try:
         headers = _headers(api, name)
-        born, size = headers.get("x-timestamp", ""), int(headers.get("x-container-bytes-used", 0))
-        created = datetime.fromtimestamp(float(born), UTC) if born else None
+        size, created = int(headers.get("x-container-bytes-used", 0)), _created(headers)
     except Gone:  # an account's listing lags
         return None
     except (CloudError, ValueError) as error:
@@ -62,7 +74,7 @@ def _describe(api: Api, listing: Listing, name: str) -> Resource | None:
     return listing.resource(
         name,
         name=name,
-        uid=born,
+        uid=_uid(headers),
         created=created,
         tags={
             key.removeprefix(_METADATA): value
@@ -132,8 +144,8 @@ def _exists(api: Api, container: Resource) -> bool:
 
 def _delete(session: OpenStackSession, container: Resource) -> None:
     api = Api(session, container.region)
-    if _headers(api, container.id).get("x-timestamp", "") != container.uid:
-        raise CloudError("it was made anew since it was listed")
+    if _uid(_headers(api, container.id)) != container.uid:
+        raise CloudError("it was changed or made anew since it was listed")
     with suppress(Gone):  # only the delete below can say that the container is
         _empty(api, container.id)
     try:

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import requests
-from auditor.scan import scan_account
 
 from auditor.clouds.account import Account
 from auditor.clouds.calls import Caller
@@ -11,6 +10,7 @@ from auditor.clouds.gate import writes_permitted
 from auditor.clouds.openstack import CLOUD
 from auditor.model import Action
 from auditor.runtime import Deadline
+from auditor.scan import scan_account
 from tests.support.standin import Reply, StandIn
 
 DEAD, LIVE = "dead-ddddd", "live-bbbbb"

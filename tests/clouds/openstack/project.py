@@ -148,9 +148,9 @@ class Project(Client):
     def key_pair(self, name):
         return self.create("compute", "os-keypairs", "keypair", name=name)["name"]
 
-    def balancer(self, name, network=None, **fields):
-        where = {"vip_subnet_id": network.subnet} if network else {}
-        id = self.create("load-balancer", "lbaas/loadbalancers", "loadbalancer", name=name, **where, **fields)["id"]
+    def balancer(self, name, network, **fields):
+        fields["vip_subnet_id"] = network.subnet
+        id = self.create("load-balancer", "lbaas/loadbalancers", "loadbalancer", name=name, **fields)["id"]
         self.wait("load-balancer", f"lbaas/loadbalancers/{id}", "ACTIVE")
         listener = {"loadbalancer_id": id, "protocol": "TCP", "protocol_port": 443}
         self.create("load-balancer", "lbaas/listeners", "listener", **listener)
@@ -192,26 +192,33 @@ class Project(Client):
         self.port(self.network(f"{infra_id}-openshift", owned(infra_id)))
         self.volume("pvc-1", {CINDER_CSI: infra_id})
 
-    def cluster(self, infra_id):
-        """Some of every kind that can be deleted, marked or unmarked as the installer and the controllers leave it."""
+    def plain_cluster(self, infra_id):
+        """Marked or unmarked as the installer and the controllers leave it. Returns what `cluster` builds on."""
         tags = owned(infra_id)
         network = self.network(f"{infra_id}-openshift", [*tags, f"{infra_id}-primaryClusterNetwork"])
-        self.route(self.router(f"{infra_id}-external-router", [network], tags), network)
+        router = self.router(f"{infra_id}-external-router", [network], tags)
+        master = self.server(f"{infra_id}-master-0", self.port(network), infra_id)
+        self.server(f"{infra_id}-worker-0-x7k2p", self.port(network))
+        balancer = self.balancer(f"a{uuid.uuid4().hex[1:]}", network)
+        self.volume(f"{infra_id}-registry")
+        volume = self.volume(f"pvc-{uuid.uuid4()}", {CINDER_CSI: infra_id})
+        marker = {"X-Container-Meta-Openshiftclusterid": infra_id}
+        self.container(f"registry-{uuid.uuid4()}", ["blob", "a b/é%"], marker)
+        return network, router, master, balancer, volume
+
+    def cluster(self, infra_id):
+        """Some of every kind that can be deleted."""
+        network, router, master, balancer, volume = self.plain_cluster(infra_id)
+        tags = owned(infra_id)
+        self.route(router, network)
         group = self.group(f"{infra_id}-master", tags)
-        port = self.port(network, f"{infra_id}-master-0", tags, security_groups=[group])
+        port = self.port(network, f"{infra_id}-master-1", tags, security_groups=[group])
         self.trunk(port, self.port(network, security_groups=[group]))
-        master = self.server(f"{infra_id}-master-0", port, infra_id, self.server_group(f"{infra_id}-master"))
-        self.server(f"{infra_id}-worker-0-x7k2p", network)
-        self.port(network, "pod")
+        self.server(f"{infra_id}-master-1", port, infra_id, self.server_group(f"{infra_id}-master"))
         service = f"Kubernetes external service openshift-ingress/router from cluster {infra_id}"
-        self.floating_ip(
-            self.vip_port(self.balancer(f"a{uuid.uuid4().hex[1:]}", network)), description=f"Floating IP for {service}"
-        )
+        self.floating_ip(self.vip_port(balancer), description=f"Floating IP for {service}")
         self.attach(self.volume(f"{infra_id}-master-0-etcd"), master)
-        self.snapshot(self.volume(f"pvc-{uuid.uuid4()}", {CINDER_CSI: infra_id}))
+        self.snapshot(volume)
         self.image(f"{infra_id}-rhcos", tags)
-        self.container(
-            f"registry-{uuid.uuid4()}", ["blob", "a b/é%"], {"X-Container-Meta-Openshiftclusterid": infra_id}
-        )
         if "shared-file-system" in self.urls:
             self.share_snapshot(self.share({MANILA_CSI: infra_id}))

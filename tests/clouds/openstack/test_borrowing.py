@@ -43,7 +43,7 @@ def test_on_a_borrowed_network_only_the_clusters_balancer_goes_and_a_lent_port_s
     project.balancer("team", team, description=f"in front of {DEAD}", tags=[f"kube_service_{DEAD}_web_front"])
     before = project.state()
     service = f"Kubernetes external service web/front from cluster {DEAD}"
-    project.balancer("a0123456789abcdef0123456789abcde", description=service, vip_port_id=lent)
+    project.balancer("a0123456789abcdef0123456789abcde", team, description=service, vip_port_id=lent)
     project.group(
         "lb-sg-1-web-front", description=f"Security Group for web/front Service LoadBalancer in cluster {DEAD}"
     )

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from auditor.clouds.errors import CloudError
@@ -53,6 +55,7 @@ def test_a_namesake_made_since_the_listing_is_not_emptied(project, drive):
     driver = drive(project)
     listed = driver.resources()[REGISTRY]
     project.call("object-store", "DELETE", REGISTRY)
+    time.sleep(1)  # Swift tells the time in whole seconds
     project.container(REGISTRY, ["blob"])
 
     with pytest.raises(CloudError, match="made anew"):

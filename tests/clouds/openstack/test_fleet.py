@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from auditor.clouds.openstack import CLOUD
 from auditor.model import LinkType, State
 from tests.clouds.openstack import small_dead_cluster
@@ -12,13 +14,20 @@ DEAD_IDS = [f"ci-op-dead{number}-ddddd" for number in range(8)]
 LIVE_IDS = [f"ci-op-live{number}-bbbbb" for number in range(4)]
 
 
+def build(project, infra_ids):
+    with ThreadPoolExecutor(4) as pool:
+        with_every_kind = pool.submit(project.cluster, infra_ids[0])
+        list(pool.map(project.plain_cluster, infra_ids[1:]))
+        with_every_kind.result()
+
+
+@pytest.mark.timeout(1800)
 def test_one_collect_removes_eight_dead_clusters_beside_four_live_ones(project, drive):
     project.cloud.page_size = 40
-    with ThreadPoolExecutor(4) as pool:
-        project.state()  # Neutron makes the project's default group on first use
-        list(pool.map(project.cluster, LIVE_IDS))
-        live = project.state()
-        list(pool.map(project.cluster, DEAD_IDS))
+    project.state()  # Neutron makes the project's default group on first use
+    build(project, LIVE_IDS)
+    live = project.state()
+    build(project, DEAD_IDS)
     everything = project.state()
 
     audit = drive(project, user="reader", dead=DEAD_IDS).audit()

@@ -34,22 +34,24 @@ def test_every_page_is_read(project, drive, service):
     assert any(request.query.get("marker") or request.query.get("offset") for request in relay.requests)
 
 
-def test_a_listing_starts_again_when_its_marker_is_deleted(project, drive):
+@pytest.mark.parametrize("path", ["ports", "security-groups"], ids=["with a 404", "by starting again"])
+def test_nothing_is_missed_when_the_marker_of_the_next_page_is_deleted(project, drive, path):
     project.cloud.page_size = 2
-    groups, deleted = {project.group(f"group-{number}") for number in range(4)}, []
+    where = {"network_id": project.network("team").id} if path == "ports" else {}
+    made, deleted = {project.neutron(path, **where) for _ in range(4)}, set()
 
     def delete_the_marker(request, forward):
         request.query.update(limit="2")
-        if not deleted and request.query.get("marker") in groups:
-            deleted.append(request.query["marker"])
-            project.call("network", "DELETE", f"security-groups/{deleted[0]}")
+        if not deleted and request.query.get("marker") in made:
+            deleted.add(request.query["marker"])
+            project.call("network", "DELETE", f"{path}/{request.query['marker']}")
 
     with Relay(project, "network") as neutron:
         neutron.fault = delete_the_marker
         listed = drive(project, settings=neutron.settings).resources()
 
     assert deleted
-    assert groups & listed.keys() == groups - set(deleted)
+    assert made - deleted <= listed.keys()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The steps that bed.sh leaves to Python."""
 
+import gc
 import importlib
 import os
 import sys
@@ -22,6 +23,7 @@ if __name__ == "__main__":
         if key.startswith("OS_") or key.lower().endswith("_proxy"):
             del os.environ[key]
     os.environ.update(OS_CINDER_DISABLE_EVENTLET_PATCHING="1", OS_NOVA_DISABLE_EVENTLET_PATCHING="1")
+    gc.set_threshold(100_000, 50, 100)  # the services are bound by CPU, not memory
     command, *args = sys.argv[1:]
     if command == "url":
         print(url(*args))

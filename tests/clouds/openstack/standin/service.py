@@ -146,6 +146,8 @@ class Service:
         if noun in self.by_offset:
             return Reply({key: items[offset : offset + size]})
         ids = [item["id"] for item in items]
+        if marker not in ids and noun == "security_group":
+            marker = None
         if marker and marker not in ids:
             self.refuse(404 if self.admin_lists_all else 400, f"marker [{marker}] not found")
         shown = items[ids.index(marker) + 1 if marker else 0 :][:size]

@@ -1,7 +1,9 @@
 """Swift: containers, their objects, and bulk delete."""
 
+import math
 import time
 from collections import defaultdict
+from email.utils import formatdate
 from urllib.parse import unquote
 
 from tests.support.standin import Refusal, Reply
@@ -9,7 +11,7 @@ from tests.support.standin import Refusal, Reply
 
 class Swift:
     def __init__(self, cloud):
-        self.cloud, self.accounts = cloud, defaultdict(dict)
+        self.cloud, self.accounts, self.first_made = cloud, defaultdict(dict), {}
         self.most_in_bulk = 10000  # None for a Swift without the bulk middleware
 
     def handle(self, token, request, path):
@@ -21,7 +23,11 @@ class Swift:
             return self.bulk_delete(containers, request) if request.method == "POST" else self.page(containers, request)
         if request.method == "PUT" and not object_name:
             stored = {key: value for key, value in request.headers.items() if key.startswith(("x-cont", "x-hist"))}
-            containers[name] = {"objects": {}, "headers": {"X-Timestamp": f"{time.time():.5f}", **stored}}
+            times = {
+                "X-Timestamp": self.first_made.setdefault((account, name), f"{time.time():.5f}"),
+                "Last-Modified": formatdate(math.ceil(time.time()), usegmt=True),
+            }
+            containers[name] = {"objects": {}, "headers": {**times, **stored}}
         if name not in containers:
             return Reply(status=404)
         objects = containers[name]["objects"]
