@@ -26,33 +26,33 @@ def test_lent_network_router_address_and_vip_port_survive_unharmed(project, driv
     project.connect(router, nodes)
     project.route(router, team, nodes)
     ingress = project.port(nodes, f"{DEAD}-ingress-port", owned(DEAD))
-    use_address(project, address, ingress)
+    project.call("network", "PUT", f"floatingips/{address}", {"floatingip": {"port_id": ingress}})
 
     drive(project).collect()
 
     assert project.state() == before
 
 
-def use_address(project, address, port):
-    project.call("network", "PUT", f"floatingips/{address}", {"floatingip": {"port_id": port}})
-
-
-def test_on_a_borrowed_network_only_the_clusters_balancer_goes_and_a_lent_port_stays(project, drive):
+def test_on_a_borrowed_network_only_the_clusters_balancer_goes(project, drive):
     team = project.network("team")
-    lent = project.port(team, "vip")
     project.balancer("team", team, description=f"in front of {DEAD}", tags=[f"kube_service_{DEAD}_web_front"])
     before = project.state()
-    service = f"Kubernetes external service web/front from cluster {DEAD}"
-    project.balancer("a0123456789abcdef0123456789abcde", team, description=service, vip_port_id=lent)
-    project.group(
-        "lb-sg-1-web-front", description=f"Security Group for web/front Service LoadBalancer in cluster {DEAD}"
-    )
+    project.balancer("a0123", team, description=f"Kubernetes external service web/front from cluster {DEAD}")
+    project.group("lb-sg-1", description=f"Security Group for web/front Service LoadBalancer in cluster {DEAD}")
 
     drive(project).collect()
 
-    after = project.state()
-    assert after.keys() == before.keys()
-    assert {id for id in after if after[id] != before[id]} <= {lent}  # Octavia itself changes the port's groups
+    assert project.state() == before
+
+
+def test_a_port_that_was_lent_to_a_balancer_is_not_waited_for(standin_project, drive):
+    lent = standin_project.port(team := standin_project.network("team"))
+    before = standin_project.state()
+    standin_project.balancer(f"kube_service_{DEAD}_web_front", team, vip_port_id=lent)
+
+    drive(standin_project).collect()
+
+    assert standin_project.state() == before
 
 
 def test_an_admins_credentials_reach_no_other_project(project, drive):
