@@ -8,6 +8,7 @@ from auditor.clouds.base import Family, Role
 from auditor.model import GLOBAL, Action, Decision, Evidence, Flag, Gap, State, Verdict
 
 CONTROL_PLANE = 3
+_OWN = (Evidence.TAG, Evidence.NAME)
 # Causes are told by what is absent, so these have to have been listed.
 _TELLING = {Family.COMPUTE, Family.BALANCER, Family.NETWORK, Family.FIREWALL}
 
@@ -19,7 +20,8 @@ class _Remains:
             for entry in entries
             if entry.infra_id in entry.attribution.owners and not entry.is_part
         ]
-        self.machines = [entry for entry, kind in self.members if kind.role is Role.MACHINE]
+        # One that is merely inside its network is a stranger.
+        self.machines = [e for e, kind in self.members if kind.role is Role.MACHINE and e.attribution.evidence in _OWN]
         self.families = {kind.family for _, kind in self.members}
         self.clouds = {entry.resource.account: entry.resource.cloud for entry, _ in self.members}
         self.places = {(entry.resource.account, entry.resource.region) for entry, _ in self.members}
@@ -41,7 +43,7 @@ class _Remains:
         """It still has its own load balancers, and more that any teardown removes without trouble."""
         easy = self.families & {Family.DNS, Family.BUCKET, Family.IDENTITY}
         walls = self.families & {Family.NETWORK, Family.FIREWALL}
-        return bool(self.of(Family.BALANCER, Evidence.TAG, Evidence.NAME) and easy and walls)
+        return bool(self.of(Family.BALANCER, *_OWN) and easy and walls)
 
     def hidden_by(self, gap: Gap) -> bool:
         if gap.tags_only or gap.account not in self.clouds:

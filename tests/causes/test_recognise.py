@@ -26,6 +26,7 @@ DEAD_VERDICT = verdict()
         ([*REST, BUCKET, PORT, GROUP, SERVICE], "instances-only"),
         ([leak("u", "user", evidence="name")], "unknown"),
         ([MACHINES[0], NETWORK, PROFILE, PORT], "machine-survived"),
+        ([leak("stranger", "instance", evidence="network"), NETWORK], "unknown"),
         ([NETWORK, PORT], "untagged-ports"),
         ([NETWORK, leak("port", "port")], "unknown"),
         ([NETWORK, leak("port", "port", evidence="network", is_part=True)], "unknown"),
