@@ -1,8 +1,8 @@
 """One look at the world: scan, ask the sources, evaluate, and remember. It never writes to a cloud."""
 
 import logging
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from auditor.clouds.base import Role
@@ -10,7 +10,7 @@ from auditor.config.loading import Config
 from auditor.cost import PriceBook
 from auditor.evaluate import Evaluation, evaluate
 from auditor.graph import kind_of
-from auditor.model import Answer, Inventory, Problem
+from auditor.model import Answer, Inventory, Problem, Resource
 from auditor.policy.decide import Selection
 from auditor.runtime import Runtime
 from auditor.scan import Scanner
@@ -19,6 +19,9 @@ from auditor.store.database import Store
 from auditor.store.history import load_history, save_history
 
 log = logging.getLogger(__name__)
+
+# Within one collection, how long the owning service's word holds for a resource that is listed unchanged.
+VOUCHED_FOR = 120.0
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Survey:
     runtime: Runtime
     # The run's start, for every look in it: a grace period or a keep never runs out in the middle of one.
     now: datetime
+    _vouched: dict[str, tuple[Resource, float]] = field(default_factory=dict)
 
     def look(self, selection: Selection, remember: bool = True) -> Evaluation:
         inventory = self.scanner.scan(quotas=remember)
@@ -69,18 +73,29 @@ class Survey:
         checked = set(selection.leaving)
         while True:
             evaluation = evaluate(inventory, answers, history, self.config, self.prices.monthly, self.now, selection)
-            suspect = evaluation.decisions.doomed if before_writing else evaluation.decisions.qualified
-            unchecked = [
-                resource
-                for resource in inventory.resources
-                if resource.key in suspect and resource.key not in checked and kind_of(resource).reread
-                if before_writing or kind_of(resource).role is Role.MACHINE
-            ]
+            due = self._due_for_rereading(evaluation, before_writing)
+            unchecked = [resource for resource in due if resource.key not in checked]
+            if not unchecked:
+                return evaluation
             checked.update(resource.key for resource in unchecked)
-            reread = self.scanner.reread(inventory, unchecked) if unchecked else inventory
-            if reread is inventory or reread == inventory:
+            asked, reread = self.runtime.monotonic(), self.scanner.reread(inventory, unchecked)
+            if before_writing:
+                keys = {resource.key for resource in unchecked}
+                self._vouched.update((one.key, (one, asked)) for one in reread.resources if one.key in keys)
+            if reread == inventory:
                 return evaluation
             inventory = reread
+
+    def _due_for_rereading(self, evaluation: Evaluation, before_writing: bool) -> Iterator[Resource]:
+        """An audit asks only about machines, which are few, and whose protection holds a whole cluster."""
+        decisions, recent = evaluation.decisions, self.runtime.monotonic() - VOUCHED_FOR
+        for key, resource in evaluation.graph.resources.items():
+            if key in (decisions.doomed if before_writing else decisions.qualified) and kind_of(resource).reread:
+                vouched, when = self._vouched.get(key, (None, recent))
+                if (before_writing or kind_of(resource).role is Role.MACHINE) and (
+                    vouched != resource or when < recent
+                ):
+                    yield resource
 
     def _remember(self, evaluation: Evaluation, accounts: Collection[str]) -> None:
         scopes = {evaluation.graph.accounts[name].scope for name in accounts}

@@ -10,7 +10,6 @@ from auditor.collect.executor import Executor
 from auditor.collect.outcomes import outcome_of, unfinished_problems
 from auditor.collect.scope import Scope
 from auditor.collect.steps import schedule_steps, step_id
-from auditor.collect.tasks import Phase
 from auditor.collect.writer import Writer
 from auditor.errors import StoreError
 from auditor.evaluate import Evaluation
@@ -92,10 +91,7 @@ class Collector:
         cleared_at = None
         while not self._executor.idle and self._deadline.remaining:
             self._executor.turn()
-            removals = [task for task in self._board.tasks.values() if task.removes] if self._executor.ended else []
-            self._progress.update(
-                "Deleting", sum(task.phase is Phase.ENDED for task in removals), len(self._scope.admitted)
-            )
+            self._progress.update("Deleting", self._executor.removed, len(self._scope.admitted))
             now, (cleared, clusters) = self._runtime.monotonic(), self._board.cleared_clusters()
             if cleared and cleared_at is None:
                 cleared_at = now

@@ -49,7 +49,7 @@ class Executor:
         self, run: str, writer: Writer, journal: Journal, locks: Locks, runtime: Runtime, deadline: Deadline
     ) -> None:
         self.board = Board()
-        self.ended = 0
+        self.removed = 0
         self._run, self._writer, self._journal, self._locks = run, writer, journal, locks
         self._runtime, self._deadline = runtime, deadline
         self._pool = runtime.pool(WORKERS)
@@ -197,8 +197,8 @@ class Executor:
         return task.started is not None and self._runtime.monotonic() - task.started > patience
 
     def _end(self, task: Task, status: Status, detail: str = "") -> None:
-        self.ended += 1
         self.board.end(task, Outcome(status, self._runtime.now(), detail))
+        self.removed += task.removes and task.succeeded
         self._unrecorded.append(self._event(task, "detached" if task.step.link and task.succeeded else status, detail))
         if task.succeeded:
             log.info("%s: done: %s", task.step.resource.account, describe(task.step))

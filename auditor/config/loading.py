@@ -105,13 +105,13 @@ def _rules(document: Document, settings: Settings) -> tuple[LoadedRule, ...]:
 
 
 def _state(document: Document, settings: Settings) -> Path | str:
-    state = os.environ.get(STATE_VARIABLE) or settings.state
+    state = os.environ.get(STATE_VARIABLE, "").strip() or settings.state
     if isinstance(state, dict):
         if list(state) != ["env"]:
             raise document.error(("state",), "should be a path, a database URL, or {env: VARIABLE}")
         if not os.environ.get(state["env"]):
             raise document.error(("state", "env"), f"the environment variable {state['env']} is not set")
-        state = os.environ[state["env"]]
+        state = os.environ[state["env"]].strip()
     if "://" not in state:
         return document.path.absolute().parent / Path(state).expanduser()
     scheme, _, rest = state.partition("://")

@@ -168,6 +168,8 @@ def _cause(fault: ErrorDetails, model: type[BaseModel]) -> str:
         return "should be a mapping of keys to values"
     if kind in ("tuple_type", "list_type"):
         return "should be a list, such as [one, two]"
+    if kind == "int_type":
+        return "should be a whole number, with no quotes"
     if kind == "string_type":
         return "should be text; put it in quotes"
     return fault["msg"].removeprefix("Input ")

@@ -6,7 +6,7 @@ from auditor.clouds import get_cloud
 from auditor.clouds.base import Role
 from auditor.graph import kind_of
 from auditor.model import GLOBAL, Evidence, Flag, LinkType, Resource
-from auditor.policy.scene import Hold, Scene
+from auditor.policy.scene import GapsByKind, Hold, Scene
 
 Guard = Callable[[Scene, Resource], Hold | None]
 
@@ -63,10 +63,20 @@ def out_of_region(scene: Scene, resource: Resource) -> Hold | None:
 
 
 def unlisted_kind(scene: Scene, resource: Resource) -> Hold | None:
-    for gap in scene.unlisted_users.get((resource.account, resource.kind), ()):
+    gap = _gap_near(scene.unlisted_users, resource)
+    return Hold(f"{gap}, and one may be using it") if gap else None
+
+
+def sole_proof(scene: Scene, resource: Resource) -> Hold | None:
+    gap = _gap_near(scene.unlisted_derivatives, resource)
+    return Hold(f"{gap}, and this may be all that ties one to its cluster") if gap else None
+
+
+def _gap_near(gaps: GapsByKind, resource: Resource) -> str:
+    for gap in gaps.get((resource.account, resource.kind), ()):
         if gap.region == resource.region or GLOBAL in (gap.region, resource.region):
-            return Hold(f"{gap.kind or gap.account} could not be listed in {gap.region}, and one may be using it")
-    return None
+            return f"{gap.kind or gap.account} could not be listed in {gap.region}"
+    return ""
 
 
 def unseen_keep(scene: Scene, resource: Resource) -> Hold | None:
@@ -117,6 +127,7 @@ AGAINST_DELETION: dict[str, Guard] = {
     "report-only-kind": report_only_kind,
     "unlisted-kind": unlisted_kind,
     "unseen-keep": unseen_keep,
+    "sole-proof": sole_proof,
     "unknown-user": unknown_user,
     "way-out": way_out,
 }

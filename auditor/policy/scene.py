@@ -1,17 +1,20 @@
 """What the guards look at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
-from auditor.clouds.base import Role
+from auditor.clouds.base import Kind, Role
 from auditor.config.loading import LoadedRule
 from auditor.correlate import Ownership
 from auditor.graph import Graph, kind_of
 from auditor.model import Action, Flag, Gap, LinkType, Resource, State, Verdict
 from auditor.policy.matching import could_fit
 from auditor.policy.rulings import Ruling
+
+GapsByKind = dict[tuple[str, str], list[Gap]]  # by account and kind
 
 
 class Hold(NamedTuple):
@@ -68,15 +71,22 @@ class Scene:
         return self.is_others(resource)
 
     @cached_property
-    def unlisted_users(self) -> dict[tuple[str, str], list[Gap]]:
-        """By account and kind: the gaps in kinds that may use it."""
-        found: dict[tuple[str, str], list[Gap]] = {}
+    def unlisted_users(self) -> GapsByKind:
+        """The gaps in kinds that may use a kind."""
+        return self._gaps_by(lambda kind: kind.uses)
+
+    @cached_property
+    def unlisted_derivatives(self) -> GapsByKind:
+        """The gaps in kinds that get their owner from a kind."""
+        return self._gaps_by(lambda kind: kind.owned_by_users)
+
+    def _gaps_by(self, related: Callable[[Kind[Any]], Iterable[str]]) -> GapsByKind:
+        found: GapsByKind = {}
         for account in self.graph.accounts.values():
             mates = [one.name for one in self.graph.accounts.values() if account.group and one.group == account.group]
             for gap, kind in self.graph.gaps(account.name):
-                for name in mates or [account.name]:
-                    for used in kind.uses:
-                        found.setdefault((name, used), []).append(gap)
+                for place in product(mates or [account.name], related(kind)):
+                    found.setdefault(place, []).append(gap)
         return found
 
     @cached_property

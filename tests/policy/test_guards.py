@@ -80,6 +80,12 @@ def test_a_gap_holds_what_that_kind_may_use_in_that_region(cloud, desk):
     assert desk.doomed == {"control", "there"}
 
 
+def test_the_proof_of_what_a_gap_hides_is_not_destroyed(cloud, desk):
+    cloud.add("image", "i", owner=DEAD, links=[uses("snapshot", "hidden")])
+    desk.gap("snapshot")
+    held(desk, "i", "sole-proof", "snapshot")
+
+
 def test_a_gap_in_a_global_kind_holds_every_region(cloud, desk):
     cloud.add("balancer", "b", owner=DEAD, region="south")
     desk.gap("dns-record", "global")
