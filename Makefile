@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint install pin
+.PHONY: demo test lint install pin generated
 
 demo: $(INSTALLED)
 	$(BIN)/leak-auditor demo
@@ -17,6 +17,9 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 install: $(INSTALLED)
+
+generated: schemas
+	{ printf '# Kinds\n\nThe output of `leak-auditor kinds --markdown`.\n\n'; $(BIN)/python -m auditor kinds --markdown; } >docs/kinds.md
 
 pin: .tools/bin/uv
 	.tools/bin/uv pip compile -q pyproject.toml --group dev --universal --python-version 3.11 \

@@ -38,17 +38,14 @@ state: state.db           # keep this file between runs: it holds the grace cloc
 
 def init(
     config: ConfigOption = DEFAULT_CONFIG,
-    cloud: Annotated[
-        str | None, typer.Option(help="The account's cloud. Default: the first that `kinds` lists.")
-    ] = None,
+    cloud: Annotated[str, typer.Option(help="The account's cloud.")] = "aws",
     account_id: Annotated[str, typer.Option("--id", help="The account or project id.")] = "",
     profile: Annotated[str, typer.Option(help="The SDK's profile, or the entry in clouds.yaml.")] = "",
 ) -> None:
     """Write a starter config, which only audits."""
-    from auditor.clouds import cloud_names
     from auditor.config.clusters import ClusterSettings
 
-    chosen = cloud_named(cloud or cloud_names()[0])
+    chosen = cloud_named(cloud)
     given = {key: json.dumps(value) for key, value in (("id", account_id), ("profile", profile)) if value}
     lines = [f"{key}: {value}" for key, value in given.items()]
     lines += [f'# id: "{chosen.example_id}"   # the credentials must resolve to it'] * (not account_id)

@@ -25,6 +25,7 @@ CLUSTERS = {"alibaba": "dead-bbbbb", "aws": "dead-ccccc", "gcp": GCP_CLUSTER, "o
 SDKS = ("alibabacloud", "darabonba", "Tea", "boto", "moto", "google.", "grpc", "openstack", "keystoneauth")
 MAY_NAME_A_CLOUD = {
     "cli/demo.py": {"aws"},  # the demo is an emulated AWS account
+    "cli/setup.py": {"aws"},  # the default of `init --cloud`
     "loopback.py": set(CLOUDS),  # hides every SDK's credentials
     "sources/documents.py": {"aws", "openstack"},  # keys of the installer's metadata.json
 }
