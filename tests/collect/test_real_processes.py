@@ -104,7 +104,7 @@ def test_after_sigkill_the_next_run_finishes(site, writes, moment):
 @pytest.mark.parametrize("writes", [0, 2])
 def test_on_a_full_disk_it_stops_and_says_so(site, writes):
     def fill(request, forward):
-        if len(site.written) >= writes:
+        if len(site.written) >= writes and site.process.returncode is None:
             resource.prlimit(site.process.pid, resource.RLIMIT_FSIZE, (0, 0))
 
     site.watch(fill)
