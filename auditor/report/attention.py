@@ -139,8 +139,12 @@ def _undecided(groups: Sequence[Group]) -> Iterator[Task]:
 def _guarded(groups: Sequence[Group]) -> Iterator[Task]:
     """Dead clusters' resources that a guard holds although nothing uses them."""
 
+    named = {key for group in groups for row in group.stuck for key in row.blockers}  # in a "blocked" task
+
     def held(row: Row) -> bool:
         entry = row.entry
+        if entry.resource.key in named and entry.guard not in _GUARD_STEPS:
+            return False
         return entry.guard not in ("", "not-selected") and entry.verdict is State.DEAD and row.status == "report"
 
     pairs = [(group, row) for group in groups for row in group.rows if held(row)]

@@ -1,20 +1,33 @@
-"""Lays out a cluster's dependency graph, left to right in the order of deletion. One box stands for a kind."""
+"""Lays out a cluster's dependency graph, from users on the left to what they need. One box stands for a kind."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from graphlib import TopologicalSorter
+from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 from auditor.report.groups import Row
 
-BOX_WIDTH, BOX_HEIGHT, COLUMN, LINE = 164, 26, 204, 36
+BOX_WIDTH, BOX_HEIGHT, COLUMN, LINE, LANE = 164, 26, 208, 36, 14
 _LONGEST_LABEL = 25
 
 
 class Node(NamedTuple):
     kind: str
     look: str  # plain, gone, stuck or blocker
+
+
+class Lane(NamedTuple):
+    """Room in a column for the arrows of one node to pass, so that none runs behind a box."""
+
+    source: Node
+    column: int
+
+
+Stop = Node | Lane
 
 
 class Shape(NamedTuple):
@@ -61,23 +74,35 @@ def _look(row: Row) -> str:
 @lru_cache(maxsize=256)
 def lay_out(shape: Shape) -> Graph:
     after = _reduced(shape.edges)
-    columns = _columns(after)
-    tallest = max(map(len, columns), default=0)
-    spots = {
-        node: (1 + x * COLUMN, 1 + y * LINE + (tallest - len(column)) * LINE // 2)
-        for x, column in enumerate(columns)
-        for y, node in enumerate(column)
-    }
+    level = _levels(after)
+    edges = [(first, then) for first in after for then in after[first]]
+    routes: list[list[Stop]] = [[a, *(Lane(a, at) for at in range(level[a] + 1, level[b])), b] for a, b in edges]
+    columns = _columns(routes, level)
+    heights = [sum(map(_room, column)) for column in columns]
+    tallest = max(heights, default=0)
+    spots: dict[Stop, tuple[int, int]] = {}  # the middle of the left edge
+    for x, column in enumerate(columns):
+        y = (tallest - heights[x]) // 2
+        for stop in column:
+            spots[stop] = 1 + x * COLUMN, y + _room(stop) // 2
+            y += _room(stop)
     loose = [node for node, _ in shape.counts if node not in spots]
     across = max(len(columns), min(len(loose), 4))
     for number, node in enumerate(loose):
-        spots[node] = (1 + number % across * COLUMN, 1 + (tallest + number // across) * LINE + (12 if tallest else 0))
+        spots[node] = 1 + number % across * COLUMN, tallest + (number // across + 1) * LINE - LINE // 4
     return Graph(
         width=(across - 1) * COLUMN + BOX_WIDTH + 2,
-        height=max(y for _, y in spots.values()) + BOX_HEIGHT + 1,
+        height=max(y for _, y in spots.values()) + LINE // 2,
         boxes=[_box(node, number, spots[node]) for node, number in shape.counts],
-        arrows=[(_curve(spots[a], spots[b]), a.look == "blocker") for a in after for b in after[a]],
+        arrows=[
+            (_path([spots[stop] for stop in route]), first.look == "blocker")
+            for (first, _), route in zip(edges, routes, strict=True)
+        ],
     )
+
+
+def _room(stop: Stop) -> int:
+    return LINE if isinstance(stop, Node) else LANE
 
 
 def _reduced(edges: Iterable[tuple[Node, Node]]) -> dict[Node, list[Node]]:
@@ -95,14 +120,28 @@ def _reduced(edges: Iterable[tuple[Node, Node]]) -> dict[Node, list[Node]]:
     }
 
 
-def _columns(after: dict[Node, list[Node]]) -> list[list[Node]]:
-    """Each node stands just left of the first that waits for it, near the height of those that do."""
-    columns: list[list[Node]] = []
-    height: dict[Node, float] = {}
-    while ready := [node for node in after if node not in height and all(then in height for then in after[node])]:
-        ready.sort(key=lambda node: sum(height[then] for then in after[node]) / max(1, len(after[node])))
-        height.update({node: place - (len(ready) - 1) / 2 for place, node in enumerate(ready)})
-        columns.insert(0, ready)
+def _levels(after: dict[Node, list[Node]]) -> dict[Node, int]:
+    """Each node stands right of the last that it waits for; one that waits for none, just left of its first."""
+    before = {node: [first for first in after if node in after[first]] for node in after}
+    level: dict[Node, int] = {}
+    for node in TopologicalSorter(before).static_order():
+        level[node] = 1 + max((level[first] for first in before[node]), default=-1)
+    return {node: level[node] if before[node] else min(level[then] for then in after[node]) - 1 for node in after}
+
+
+def _columns(routes: Sequence[Sequence[Stop]], level: dict[Node, int]) -> list[list[Stop]]:
+    """Sweeps to and fro, moving each stop to the mean height of its neighbours, so that fewer arrows cross."""
+    columns: list[list[Stop]] = [[] for _ in range(max(level.values(), default=-1) + 1)]
+    near: dict[Stop, list[Stop]] = defaultdict(list)
+    for one, other in dict.fromkeys(pair for route in routes for pair in pairwise(route)):
+        near[one].append(other)
+        near[other].append(one)
+    for stop in near:
+        columns[level[stop] if isinstance(stop, Node) else stop.column].append(stop)
+    height = dict.fromkeys(near, 0.0)
+    for column in [*columns, *reversed(columns)] * 2:
+        column.sort(key=lambda stop: fmean(height[other] for other in near[stop]))
+        height.update({stop: place - (len(column) - 1) / 2 for place, stop in enumerate(column)})
     return columns
 
 
@@ -112,10 +151,12 @@ def _box(node: Node, number: int, spot: tuple[int, int]) -> Box:
     room = _LONGEST_LABEL - len(times) - len(mark)
     kind = node.kind if len(node.kind) <= room else node.kind[: room - 1] + "\u2026"
     state = {"blocker": ", blocker", "stuck": ", held up", "gone": ", deleted"}.get(node.look, "")
-    return Box(*spot, mark + kind + times, node.kind + times + state, node.look)
+    return Box(spot[0], spot[1] - BOX_HEIGHT // 2, mark + kind + times, node.kind + times + state, node.look)
 
 
-def _curve(start: tuple[int, int], end: tuple[int, int]) -> str:
-    x1, y1, x2, y2 = start[0] + BOX_WIDTH, start[1] + BOX_HEIGHT // 2, end[0], end[1] + BOX_HEIGHT // 2
-    middle = (x1 + x2) // 2
-    return f"M{x1} {y1}C{middle} {y1} {middle} {y2} {x2 - 6} {y2}h6m-5-3l5 3-5 3"
+def _path(spots: Sequence[tuple[int, int]]) -> str:
+    steps = [f"M{spots[0][0] + BOX_WIDTH} {spots[0][1]}"]
+    for (x1, y1), (x2, y2) in pairwise(spots):
+        middle = (x1 + BOX_WIDTH + x2) // 2
+        steps.append(f"H{x1 + BOX_WIDTH}C{middle} {y1} {middle} {y2} {x2 - 6} {y2}")
+    return "".join(steps) + "h6m-5-3l5 3-5 3"

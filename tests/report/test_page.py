@@ -146,6 +146,9 @@ def test_any_graph_gets_a_place_for_each_box_even_with_cycles(pairs):
     assert len({(box.x, box.y) for box in laid.boxes}) == 7
     assert all(box.x + graph.BOX_WIDTH <= laid.width and box.y + graph.BOX_HEIGHT <= laid.height for box in laid.boxes)
     assert bool(laid.arrows) == bool(edges)
+    for path, _ in laid.arrows:  # where it crosses a column, it runs behind no box
+        for x, y in (map(int, lane) for lane in re.findall(r"(\d+) (\d+)H", path)[1:]):
+            assert not any(0 < box.x - x < 10 and box.y <= y <= box.y + graph.BOX_HEIGHT for box in laid.boxes)
 
 
 MARKUP = '</noscript></script><!--r--><blink title="x">\'"&amp; =1+1'
