@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import threading
 from collections import defaultdict
@@ -10,6 +11,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from auditor.clouds import get_cloud
 from auditor.clouds.aws.demo.cluster import Cluster
 from tests.clouds.aws.bed import AwsBed
 from tests.clouds.aws.bed.server import MEMBER_ROLE
@@ -19,6 +21,8 @@ from tests.support.waiting import until
 pytestmark = [pytest.mark.postgres, pytest.mark.timeout(1500)]
 
 ACCOUNTS, SHARDS, DOOMED = 40, 4, 1
+# The stand-in is one process, and listing every kind in 40 accounts would take it minutes.
+UNUSED = sorted(get_cloud("aws").kind.keys() - {"instance", "volume", "vpc", "subnet"})
 
 
 class Fleet:
@@ -27,9 +31,8 @@ class Fleet:
     def __init__(self, product, aws, stack):
         self.product, self.aws, self.stack, self.processes = product, aws, stack, {}
         self.writers = defaultdict(list)  # by account
-        self.held, self.go_on, self._request = threading.Event(), threading.Event(), threading.local()
+        self.held, self._request = threading.Event(), threading.local()
         aws.fault, aws.intercept = self._identify, self._watch
-        stack.callback(self.go_on.set)
 
     def start(self, name, state, *args):
         env = os.environ | self.aws.environment() | {"LEAK_AUDITOR_STATE": state, "AWS_SDK_UA_APP_ID": name}
@@ -58,8 +61,8 @@ class Fleet:
         self.writers[call.account].append(self._request.sender)
         answer = forward()
         if self._request.sender == "doomed":  # the write is made, and it never hears so
+            self.processes["doomed"].send_signal(signal.SIGSTOP)
             self.held.set()
-            self.go_on.wait()
         return answer
 
 
@@ -79,20 +82,19 @@ def test_four_shards_do_what_one_process_does_though_one_is_killed(product):
     state = postgres().new_database()
     with AwsBed(["us-east-1"]) as aws, ExitStack() as stack:
         accounts = [aws.account, *(aws.add_account(f"team-{number}") for number in range(1, ACCOUNTS))]
-        product.configure(aws.entry(organization={"role": MEMBER_ROLE}, rate_share=1))
+        product.configure(aws.entry(organization={"role": MEMBER_ROLE}, rate_share=1, skip_kinds=UNUSED))
         fleet, clusters = Fleet(product, aws, stack), leak(accounts)
         names = ["doomed" if index == DOOMED else f"shard{index}" for index in range(SHARDS)]
         for index, name in enumerate(names):
             fleet.start(name, state, "--shard", f"{index}/{SHARDS}")
         until(lambda: fleet.held.is_set() or fleet.processes["doomed"].poll() is not None, 900)
 
-        # A replacement that starts while the first still lives is kept out.
+        # A replacement that starts while the first only hangs is kept out.
         fleet.start("early", state, "--shard", f"{DOOMED}/{SHARDS}")
         assert {problem["topic"] for problem in fleet.finish("early", status=1)["problems"]} == {"lock"}
         assert fleet.processes["doomed"].poll() is None
         fleet.processes["doomed"].kill()
         fleet.processes["doomed"].wait()
-        fleet.go_on.set()
         assert any(aws.left(cluster) for cluster in clusters)
         fleet.start("restarted", state, "--shard", f"{DOOMED}/{SHARDS}")
         survivors = ["restarted", *(name for name in names if name != "doomed")]

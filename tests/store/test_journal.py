@@ -71,7 +71,7 @@ def test_the_next_run_settles_what_a_stopped_one_left_open(fates, product, cloud
     def stop(call):
         if call.write:
             product.runtime.stop()
-            return not went
+        return call.write and not went
 
     cloud.fault = stop
     product.collect()
