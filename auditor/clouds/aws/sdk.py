@@ -14,6 +14,7 @@ from botocore.config import Config
 
 from auditor.clouds.aws.faults import translate
 from auditor.clouds.aws.operations import permission
+from auditor.clouds.aws.policy import audit_actions, collect_actions
 from auditor.clouds.errors import CloudError, Unavailable
 
 Item = dict[str, Any]
@@ -41,14 +42,24 @@ _making = threading.RLock()
 logging.getLogger("botocore.credentials").addFilter(lambda record: not record.exc_info)
 
 
+class _Loader(loaders.Loader):  # type: ignore[misc]
+    def load_service_model(self, service_name: str, type_name: str, api_version: str | None = None) -> Any:
+        """Each region needs an EC2 client, and making one takes as long as it has operations."""
+        model = super().load_service_model(service_name, type_name, api_version)
+        if (service_name, type_name) != ("ec2", "service-2"):
+            return model
+        used = audit_actions() | collect_actions()
+        return {**model, "operations": {name: op for name, op in model["operations"].items() if f"ec2:{name}" in used}}
+
+
 @cache
 def _loader() -> Any:
     """One for the process, so that each service's model is read once however many accounts there are."""
-    return loaders.create_loader()
+    return _Loader()
 
 
 def _parse_time(value: Any) -> Any:
-    """botocore's own parser of times takes a third of the time spent on a large listing."""
+    """botocore's own parser of times is slow, and a large listing has thousands."""
     if isinstance(value, str) and value.endswith("Z"):
         try:
             return datetime.fromisoformat(value)
