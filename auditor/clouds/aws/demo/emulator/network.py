@@ -73,6 +73,8 @@ def _create_balancer(cloud: Any, call: Call, forward: Forward) -> Values:
     is_network, ids = call.params.get("Type") == "network", []
     if is_network:
         key = _name_as_network_balancer(call, result["LoadBalancers"][0])
+    elif call.service == "elb":  # moto names every one after us-east-1
+        result["DNSName"] = call.backend().load_balancers[key].dns_name = f"{key}.{call.region}.elb.amazonaws.com"
     for mapping in call.params.get("SubnetMappings") or [{"SubnetId": id_} for id_ in call.params.get("Subnets", ())]:
         interface = ec2.create_network_interface(mapping["SubnetId"], None, group_ids=groups)
         description = f"ELB {key.rpartition(':loadbalancer/')[2]}"
