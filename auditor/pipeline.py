@@ -104,8 +104,8 @@ class Job:
     problems: list[Problem]
 
     def run(self, command: str, evaluation: Evaluation) -> Run:
-        empty = not (evaluation.before.resources or evaluation.before.clusters) and bool(evaluation.graph.resources)
-        notes = [f"{self.survey.store.name} is a new, empty store: grace periods start now"] * empty
+        store = self.survey.store
+        notes = [f"{store.name} is a new, empty store: grace periods start now"] * store.is_new
         problems = (*self.problems, *source_problems(evaluation.answers))
         inventory, plan = evaluation.graph.inventory, evaluation.plan
         return Run(self.id, command, self.survey.now, self.out, inventory, plan, problems=problems, notes=tuple(notes))

@@ -1,6 +1,7 @@
 """python -m tests.simulation [--histories N] [--first SEED]; `--seed S` replays one, with its log and files."""
 
 import argparse
+import gc
 import logging
 import multiprocessing
 import os
@@ -44,6 +45,8 @@ def main():
         print(f"files in {folder}", flush=True)
         return print(History(options.seed, folder).play())
     logging.disable(logging.CRITICAL)
+    play_batch([0])  # loads every module once, for the workers to inherit and the garbage collector to skip
+    gc.freeze()
     seeds, started = range(options.first, options.first + options.histories), time.monotonic()
     totals, violations = Counter(), 0
     with multiprocessing.Pool(options.processes) as pool:
