@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from auditor.cli import catalog, digest, explain, history, keep, prices, rules, runs, schedule, setup
+from auditor.cli import catalog, demo, digest, explain, history, keep, prices, rules, runs, schedule, setup
 from auditor.cli.logs import LogFormat, say_failure, use_log_format
 from auditor.cli.options import JsonOption
 from auditor.cli.output import say
@@ -15,6 +15,7 @@ from auditor.errors import AuditorError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 for command in (
+    demo.demo,
     setup.init,
     setup.check,
     runs.audit,

@@ -6,5 +6,5 @@ HEAVY = r"boto\w*|google|openstack|alibabacloud\w*|kubernetes|moto|pandas|sqlalc
 def test_help_lists_the_commands_and_imports_nothing_heavy(product):
     result = product.cli("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     commands = set(re.findall(r"^  (\w+) ", result.stdout, re.MULTILINE))
-    assert commands >= {"audit", "collect", "apply", "digest", "schedule", "history", "keep", "rules", "prices"}
+    assert commands >= {"demo", "audit", "collect", "apply", "digest", "schedule", "history", "keep", "rules", "prices"}
     assert "auditor.cli.main" in result.stderr and not re.findall(rf"\| +({HEAVY})$", result.stderr, re.MULTILINE)
