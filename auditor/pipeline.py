@@ -118,10 +118,12 @@ class Job:
         publisher = Publisher(self.survey.store, self.survey.prices, run, evaluation)
         publisher.record(run)
         log.info("The report is in %s; %d resource(s) to delete", run.out, len(run.plan.deletions))
-        asked = self.survey.runtime.monotonic()
-        if confirm and (run.plan.deletions or run.plan.unmarks) and not confirm(run):
-            return publisher.record(self.finished(replace(run, notes=(*run.notes, "deleting was not confirmed"))))
-        self.deadline.extend(self.survey.runtime.monotonic() - asked)
+        if confirm and (run.plan.deletions or run.plan.unmarks):
+            asked = self.survey.runtime.monotonic()
+            if not confirm(run):
+                return publisher.record(self.finished(replace(run, notes=(*run.notes, "deleting was not confirmed"))))
+            self.deadline.extend(self.survey.runtime.monotonic() - asked)
+            self.survey.doubt_everything()
         collector = Collector(self.survey, evaluation, run, publisher.write, self.deadline, self.progress)
         return publisher.record(self.finished(collector.collect()))
 

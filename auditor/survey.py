@@ -20,7 +20,7 @@ from auditor.store.history import load_history, save_history
 
 log = logging.getLogger(__name__)
 
-# Within one collection, how long the owning service's word holds for a resource that is listed unchanged.
+# Within one run, how long the owning service's word holds for a resource that is listed unchanged.
 VOUCHED_FOR = 120.0
 
 
@@ -65,6 +65,10 @@ class Survey:
         self._remember(evaluation, accounts)
         return evaluation
 
+    def doubt_everything(self) -> None:
+        """After a person has seen the plan: they may have gone and protected something."""
+        self._vouched.clear()
+
     def _evaluate(self, inventory: Inventory, selection: Selection, before_writing: bool) -> Evaluation:
         # After the scan, so that the sources know of any cluster that it met.
         clusters = self.config.settings.clusters
@@ -79,9 +83,8 @@ class Survey:
                 return evaluation
             checked.update(resource.key for resource in unchecked)
             asked, reread = self.runtime.monotonic(), self.scanner.reread(inventory, unchecked)
-            if before_writing:
-                keys = {resource.key for resource in unchecked}
-                self._vouched.update((one.key, (one, asked)) for one in reread.resources if one.key in keys)
+            keys = {resource.key for resource in unchecked}
+            self._vouched.update((one.key, (one, asked)) for one in reread.resources if one.key in keys)
             if reread == inventory:
                 return evaluation
             inventory = reread

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from auditor.collect.departures import Departures
 from auditor.collect.executor import Executor
 from auditor.collect.outcomes import outcome_of, unfinished_problems
 from auditor.collect.scope import Scope
@@ -13,7 +14,7 @@ from auditor.collect.steps import schedule_steps, step_id
 from auditor.collect.writer import Writer
 from auditor.errors import StoreError
 from auditor.evaluate import Evaluation
-from auditor.model import Action, Decision, Inventory, LinkType, Outcome, Problem, Resource, Run, State, Status
+from auditor.model import Action, Decision, Outcome, Problem, Run, State, Status
 from auditor.policy.decide import Selection
 from auditor.progress import Progress
 from auditor.runtime import Deadline
@@ -104,9 +105,9 @@ class Collector:
     def _look_again(self) -> bool:
         """Returns whether there was time to."""
         if self._deadline.remaining:
-            selection = Selection(self._scope.excluded, self._leaving())
-            inventory = self._latest.graph.inventory
-            evaluation = self._survey.look_again(inventory, self._watched(), selection, self._without_deleted)
+            graph, departures = self._latest.graph, Departures(self._board.tasks.values())
+            selection = Selection(self._scope.excluded, departures.leaving(graph, self._scope.admitted))
+            evaluation = self._survey.look_again(graph.inventory, self._watched(), selection, departures.correct)
             if self._deadline.remaining:
                 self._adopt(evaluation)
                 return True
@@ -139,36 +140,6 @@ class Collector:
         accounts = self._latest.graph.accounts
         groups = {accounts[name].group for name in homes | self._locked} - {""}
         return homes | self._locked | {name for name, account in accounts.items() if account.group in groups}
-
-    def _going(self) -> list[Resource]:
-        tasks = (task for task in self._board.tasks.values() if task.removes)
-        return [task.step.resource for task in tasks if task.accepted is not None and not task.outcome]
-
-    def _leaving(self) -> set[str]:
-        """What is on its way out, with its parts, and the parts of what has gone."""
-        graph, going = self._latest.graph, self._going()
-        parts = (part for one in [*going, *self._deleted()] for part in graph.sources(one, LinkType.PART_OF))
-        return {resource.key for resource in [*going, *parts] if step_id(resource) in self._scope.admitted}
-
-    def _deleted(self) -> list[Resource]:
-        return [task.step.resource for task in self._board.tasks.values() if task.removes and task.succeeded]
-
-    def _without_deleted(self, inventory: Inventory) -> Inventory:
-        """Listings lag: they can still show what a read has confirmed gone, or name it as a user."""
-        deleted = self._deleted()
-        ghosts = {step_id(one) for one in deleted if one.uid or one.created}
-        listed = [resource for resource in inventory.resources if step_id(resource) not in ghosts]
-        keys = {resource.key for resource in listed}
-        absent = (one for one in [*deleted, *self._going()] if one.key not in keys)
-        names = {(one.account, one.kind, name) for one in absent for name in (one.id, *one.aliases)}
-
-        def unlinked(one: Resource) -> Resource:
-            links = tuple(
-                link for link in one.links if not (link.reverse and (one.account, link.kind, link.target) in names)
-            )
-            return one if len(links) == len(one.links) else replace(one, links=links)
-
-        return replace(inventory, resources=tuple(map(unlinked, listed)))
 
     def _result(self) -> Run:
         outcomes: dict[str, Outcome] = {}

@@ -243,6 +243,13 @@ class TestBetweenPlanAndDelete:
         self.collect_after(product, lambda: cloud.change("b", tags={"keep": "1", f"cluster/{DEAD}": "owned"}))
         assert not cloud.writes() and product.row("b")["action"] == "keep"
 
+    def test_a_machine_is_asked_about_again(self, cloud, product):
+        cloud.add("machine", "m", owner=OTHER)
+        product.configure(cloud.entry(), dead=[OTHER])
+        cloud.stale_tags["m"] = cloud.things["m"].tags
+        product.collect(confirm=lambda run: cloud.change("m", tags={"keep": "1", f"cluster/{OTHER}": "owned"}) or True)
+        assert set(cloud.things) == {"m"}
+
     def test_the_owning_service_cannot_be_asked(self, cloud, product):
         run = self.collect_after(product, lambda: on(cloud, "reread", "b", fail(Denied("no", "read-tags"))))
         assert not cloud.writes() and "read-tags" in run.inventory.gaps[0].remedy
