@@ -4,6 +4,7 @@ import fnmatch
 import json
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -23,15 +24,18 @@ BUILDERS = {
 }
 
 
-@pytest.mark.parametrize("service", BUILDERS)
-def test_every_page_is_read(project, drive, service):
+def test_every_page_is_read(project, drive):
     project.cloud.page_size = 2
-    made = {BUILDERS[service](project, f"item-{number}") for number in range(3)}
+    made = {build(project, f"item-{number}") for build in BUILDERS.values() for number in range(3)}
 
-    with Relay(project, service) as relay:
-        relay.fault = lambda request, forward: request.query.update(limit="2")
-        assert made <= drive(project, settings=relay.settings).resources().keys()
-    assert any(request.query.get("marker") or request.query.get("offset") for request in relay.requests)
+    with ExitStack() as stack:
+        relays = [stack.enter_context(Relay(project, service)) for service in BUILDERS]
+        for relay in relays:
+            relay.fault = lambda request, forward: request.query.update(limit="2")
+        settings = {key: url for relay in relays for key, url in relay.settings.items()}
+        assert made <= drive(project, settings=settings).resources().keys()
+    for relay in relays:
+        assert any(request.query.get("marker") or request.query.get("offset") for request in relay.requests)
 
 
 @pytest.mark.parametrize("path", ["ports", "security-groups"], ids=["with a 404", "by starting again"])
