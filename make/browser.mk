@@ -14,4 +14,4 @@ bench-report: $(INSTALLED) chromium
 	$(BIN)/python -m benchmarks.report
 
 sample: $(INSTALLED) chromium
-	$(BIN)/python -m benchmarks.report_sample
+	$(BIN)/python -m tests.report.sample

@@ -61,6 +61,7 @@ def page(run: Run, groups: Sequence[Group], summary: Overview, prices: PriceBook
             BOX=(graph.BOX_WIDTH, graph.BOX_HEIGHT),
             STATUS_LABELS=STATUS_LABELS,
             console_url=console_url,
+            other_tags=_other_tags,
             index_of=_index,
             style=Markup(source_of("report.css")),
             script=Markup(script),
@@ -80,6 +81,7 @@ def _unpriced_label(leak: Leak) -> str:
 def _index(group: Group) -> Markup:
     """What the script searches, filters and sorts a cluster by."""
     due = group.verdict.due if group.verdict else None
+    shared: dict[str, int] = {}
     entry = {
         "name": group.title,
         "text": f"{group.title} {group.job} {CAUSES[group.cause].title if group.cause else ''}".lower(),
@@ -88,16 +90,23 @@ def _index(group: Group) -> Markup:
         "cost": group.tally.usd,
         "wasted": round(group.wasted_usd, 2),
         "due": due.timestamp() if due else None,
-        "rows": [_row_index(row) for row in group.rows],
+        "rows": [_row_index(row, shared) for row in group.rows],
+        "shared": list(shared),
     }
     return Markup(json.dumps(entry, separators=(",", ":")).replace("<", "\\u003c"))
 
 
-def _row_index(row: Row) -> tuple[str, str, str, str, float | None, str, str]:
+def _row_index(row: Row, shared: dict[str, int]) -> tuple[str, int, str, str, str, float | None, str, str]:
+    """Most rows of a cluster have the same place, rule and tags, so that text is kept once, in `shared`."""
     entry, resource = row.entry, row.entry.resource
-    name = resource.name or resource.id
-    tags = " ".join(f"{key}={value}" for key, value in resource.tags)
-    text = f"{name} {resource.id} {resource.kind} {resource.account} {resource.region} {entry.rule} {tags}"
-    evidence = entry.attribution.evidence or ""
+    tags = " ".join(f"{key}={value}" for key, value in _other_tags(resource))
+    common = shared.setdefault(f"{resource.account} {resource.region} {entry.rule} {tags}".lower(), len(shared))
+    own = f"{resource.name} {resource.id} {resource.kind}".strip().lower()
     marks = "new" * row.new + "stuck" * bool(row.leak.stuck_on)
-    return text.lower(), resource.kind, resource.account, row.status, entry.monthly_usd, marks, evidence
+    evidence = entry.attribution.evidence or ""
+    return own, common, resource.kind, resource.account, row.status, entry.monthly_usd, marks, evidence
+
+
+def _other_tags(resource: Resource) -> list[tuple[str, str]]:
+    """Less the one that its name comes from."""
+    return [tag for tag in resource.tags if tag != ("Name", resource.name)]

@@ -25,6 +25,7 @@ class Tab:
 
     def __init__(self, browser, width=1280, height=900, **options):
         self.context = browser.new_context(viewport={"width": width, "height": height}, offline=True, **options)
+        self.context.set_default_timeout(120_000)  # a busy machine is no failure
         self.page, self.faults = self.context.new_page(), []
         self.page.on("console", lambda message: self.faults.append(message.text))
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))

@@ -47,7 +47,7 @@ def test_what_a_spreadsheet_would_run_or_convert_is_quoted(text):
 
 
 def test_a_spreadsheet_that_splits_at_semicolons_finds_no_formula():
-    assert as_csv(["name", "usd"], [["a; b;=1+1", 1.5]]).endswith(b'''"a; b;'=1+1",1.5\r\n''')
+    assert as_csv(["name", "usd"], [["a; b;=1+1", 1.5]]).endswith(b""""a; b;'=1+1",1.5\r\n""")
 
 
 def test_ids_stay_exact_for_scripts_unless_they_are_formulas():

@@ -5,7 +5,7 @@ root.classList.add("js");
 
 document.addEventListener("DOMContentLoaded", () => {
   const CLUSTERS_A_PAGE = 50, ROWS_A_PAGE = 100, CLUSTERS_TO_OPEN = 3;
-  const [TEXT, KIND, ACCOUNT, STATUS, COST, MARKS, EVIDENCE] = [0, 1, 2, 3, 4, 5, 6];
+  const [TEXT, SHARED, KIND, ACCOUNT, STATUS, COST, MARKS, EVIDENCE] = [0, 1, 2, 3, 4, 5, 6, 7];
   const COLUMNS = [KIND, TEXT, EVIDENCE, STATUS, COST];
   const FILTERS = ["search", "verdict", "status", "account", "kind", "cause"];
   const $ = (id) => document.getElementById(id);
@@ -90,7 +90,8 @@ document.addEventListener("DOMContentLoaded", () => {
       group.rows.forEach((row, at) => {
         if ((kind && row[KIND] !== kind) || (account && row[ACCOUNT] !== account)) return;
         if (status && row[STATUS] !== status && !row[MARKS].includes(status)) return;
-        if (wanted.every((word) => row[TEXT].includes(word))) group.matches.push(at);
+        const shared = group.shared[row[SHARED]];
+        if (wanted.every((word) => row[TEXT].includes(word) || shared.includes(word))) group.matches.push(at);
       });
       resources += group.matches.length;
       return group.matches.length > 0;
