@@ -1,5 +1,6 @@
 """The `leak-auditor` command."""
 
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -64,6 +65,7 @@ def _before_any_command(
 
 
 def main(args: list[str] | None = None) -> None:
+    gc.set_threshold(200_000, 20, 20)  # a scan makes many objects and few cycles
     try:
         app(args, prog_name="leak-auditor")
     except AuditorError as error:
