@@ -4,8 +4,9 @@ import gzip
 import json
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from auditor.clouds.aws.demo.account import DOMAIN
 from benchmarks.aws.replay import Replies, request_key
@@ -31,6 +32,11 @@ def cached(clusters: int) -> Replies:
     return cast(Replies, json.loads(gzip.decompress(path.read_bytes()))) if path.exists() else {}
 
 
+def _tags_by_id(ec2: Any, filters: dict[str, list[str]]) -> list[dict[str, str]]:
+    """moto searches all of the account's tags for each resource, which takes minutes with 100 clusters."""
+    return [{"key": key, "value": value} for id_ in filters["resource-id"] for key, value in ec2.tags[id_].items()]
+
+
 def record(clusters: int) -> Replies:
     """Every second cluster is dead: a pruner took its instances."""
     replies: Replies = {}
@@ -44,12 +50,14 @@ def record(clusters: int) -> Replies:
         return Reply(body, status, headers)
 
     with AwsBed(REGIONS) as bed:
+        ec2 = bed.backend("ec2")
+        ec2.describe_tags = partial(_tags_by_id, ec2)
         public_zone = bed.account.zone(DOMAIN)
         for number in range(clusters):
             cluster = bed.cluster(f"ci-op-{number:04d}-xk7zq").build(public_zone)
             if number % 2:
                 cluster.prune()
-        ec2 = bed.backend("ec2")  # AWS stops listing a terminated instance after an hour; moto never does
+        # AWS stops listing a terminated instance after an hour; moto never does
         ec2.reservations = {id_: each for id_, each in ec2.reservations.items() if each.instances[0].state == "running"}
         bed.fault = keep
         for tool in TOOLS:

@@ -57,7 +57,7 @@ class Pager:
             size = min(int(call.params.get(key, largest)), largest, self.size or largest)
             return forward(call.having(**{key: str(size) if call.service == "route53" else size}))
         config, sizes = paginators(call.service).get(call.action), SIZES.get(call.action) or SIZES.get(call.service)
-        if not config or not sizes:
+        if not config or not sizes or "ResourceARNList" in call.params:  # a search by ARNs is answered whole
             return forward(call)
         limit, keys = config.get("limit_key"), config["result_key"]
         keys = [keys] if isinstance(keys, str) else keys
