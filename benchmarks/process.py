@@ -23,6 +23,7 @@ class Usage(NamedTuple):
 
 def measure(command: Sequence[str | Path], environment: Mapping[str, str]) -> Usage:
     guard = {"PYTHONPATH": os.pathsep.join([str(ROOT / "tests/support/guard"), str(ROOT)])}
+    guard["PYTHONDONTWRITEBYTECODE"] = ""  # an installed tool has its bytecode
     parent = [sys.executable, "-S", __file__, *map(str, command)]
     done = subprocess.run(parent, env={**os.environ, **guard, **environment}, capture_output=True, text=True)
     if done.returncode:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from moto.moto_api._internal import moto_api_backend
+from moto.moto_api._internal.models import moto_api_backend
 
 from auditor.clouds.aws.demo.emulator import compute, identity, network, storage, tagging
 from auditor.clouds.aws.demo.emulator.calls import AwsError, Call, Layer, Values

@@ -16,7 +16,6 @@ from botocore.utils import parse_to_aware_datetime
 from moto.core.request import Request
 from moto.core.responses import ActionResult, BaseResponse
 from moto.core.serialize import AttributePickerContext, XFormedAttributePicker
-from moto.core.utils import MISSING
 
 from auditor.clouds.aws.demo.emulator.calls import AwsError, Call, Values
 from auditor.clouds.aws.demo.emulator.wire import operation, protocol
@@ -35,6 +34,7 @@ _RESPONDERS = {
     "sts": "TokenResponse",
 }
 
+_ABSENT = object()
 _Member = tuple[str, Any, tuple[str, ...], Callable[[Any], Any] | None, str]
 _members: dict[tuple[str, type], list[_Member]] = {}
 
@@ -116,8 +116,8 @@ def _structure(source: Any, shape: Any, path: str, responder: BaseResponse) -> V
     for name, member, spellings, transform, member_path in _members[path, type(source)]:
         value = None
         for spelling in spellings:
-            found = source.get(spelling, MISSING) if is_mapping else getattr(source, spelling, MISSING)
-            if found is not MISSING:
+            found = source.get(spelling, _ABSENT) if is_mapping else getattr(source, spelling, _ABSENT)
+            if found is not _ABSENT:
                 value = found
                 break
         value = transform(value) if transform else value
