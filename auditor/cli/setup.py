@@ -9,12 +9,13 @@ import typer
 from auditor.cli.catalog import cloud_named
 from auditor.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from auditor.cli.output import columns, count, say, say_json
-from auditor.errors import InputError, StoreError
+from auditor.errors import AuditorError, InputError, StoreError
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from auditor.config.loading import Config
+    from auditor.config.operations import WebhookSettings
 
 CHECK_SECONDS = 120
 
@@ -89,6 +90,8 @@ def _online_checks(config: "Config") -> "Iterator[tuple[bool, str, str]]":
     from auditor.sources import ask_sources
 
     yield _check_store(config.state)
+    if config.settings.webhook:
+        yield _check_webhook(config.settings.webhook)
     runtime, clusters = Runtime(), config.settings.clusters
     for answer in ask_sources(clusters.alive, clusters.dead, runtime):
         yield (
@@ -104,6 +107,16 @@ def _online_checks(config: "Config") -> "Iterator[tuple[bool, str, str]]":
         mode = "collects" if view.collect else "audit only"
         fine = f"{view.cloud} {view.id}, {count(len(view.regions), 'region')}, {mode}"
         yield not faults, f"account {name}", faults or fine
+
+
+def _check_webhook(settings: "WebhookSettings") -> tuple[bool, str, str]:
+    from auditor.signals.webhook import webhook_url
+
+    try:
+        webhook_url(settings)
+    except AuditorError as error:
+        return False, "webhook", str(error)
+    return True, "webhook", "its URL is set; nothing was sent"
 
 
 def _check_store(state: Path | str) -> tuple[bool, str, str]:

@@ -1,6 +1,7 @@
 """Reads the config and the rules that it names. Every fault is found here, before any cloud call."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -113,6 +114,8 @@ def _state(document: Document, settings: Settings) -> Path | str:
             raise document.error(("state", "env"), f"the environment variable {state['env']} is not set")
         state = os.environ[state["env"]].strip()
     if "://" not in state:
+        if re.search(r"\b(host|dbname|password)\s*=", state):
+            raise document.error(("state",), "write the database as a postgresql:// URL, not as keywords")
         return document.path.absolute().parent / Path(state).expanduser()
     scheme, _, rest = state.partition("://")
     if scheme == "sqlite":

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 T = TypeVar("T")
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_DURATION = r"(\d{1,6}(\.\d{1,6})? ?[smhd] ?){1,4}"
+_DURATION = r"(\d{1,6}(\.\d{1,6})? ?[smhdSHD] ?){1,4}"  # a capital M could mean months
 _LONGEST = timedelta(days=36500)
 
 
@@ -26,8 +26,7 @@ def parse_duration(value: Any) -> timedelta:
     if isinstance(value, timedelta):
         return value
     text = str(value).strip()
-    # A capital M could mean months.
-    if "M" in text or not re.fullmatch(_DURATION, text.lower()):
+    if not re.fullmatch(_DURATION, text):
         raise ValueError(f"'{value}' is not a duration; write a number and a unit (s, m, h, d), such as 12h")
     seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+) ?(\w)", text.lower()))
     if seconds > _LONGEST.total_seconds():

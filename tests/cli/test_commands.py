@@ -127,9 +127,9 @@ class TestWithLeaks:
     def test_check_tells_each_fault(self, cli, cloud, product):
         assert cli("check").status == 0
         cloud.resolves_to = "2"
-        product.configure(cloud.entry(), alive=[])
+        product.configure(cloud.entry(), alive=[], webhook={"url_env": "NOT_SET_ANYWHERE"})
         failed = [one["check"] for one in json.loads(cli("check", "--json").stdout) if not one["ok"]]
-        assert len(failed) == 2 and failed[1] == "account ci"
+        assert [check.split()[0] for check in failed] == ["webhook", "alive", "account"]
 
     def test_a_name_cannot_drive_the_terminal(self, cli, cloud):
         cloud.add("volume", "v", name="\x1b[2Jgone", owner=DEAD)

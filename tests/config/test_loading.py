@@ -47,13 +47,15 @@ def refusal(cloud, cli, tmp_path):
         ("rules: [defualt]\n", "config.yaml:5: rules[0]: 'defualt' is neither a file nor a shipped pack; did you"),
         ("limits: {max_clusters: -1}\n", "config.yaml:5: limits.max_clusters"),
         ("state: mysql://user:secret@db/x\n", "'mysql' is not supported"),
+        ("state: host=db password=secret\n", "write the database as a postgresql:// URL"),
         ("state: {env: NOT_SET_ANYWHERE}\n", "NOT_SET_ANYWHERE is not set"),
         ("clusters: [\n", "config.yaml:6:"),
         ("x: " + "[" * 500 + "]" * 500, "nested deeper"),
     ],
 )
 def test_bad_config(refusal, more, message):
-    assert message in refusal(ACCOUNT + more)
+    said = refusal(ACCOUNT + more)
+    assert message in said and "secret" not in said
 
 
 @pytest.mark.parametrize(
