@@ -30,7 +30,7 @@ def request_key(request: Request) -> str:
 
 class Replay(StandIn):
     def __init__(self, replies: Replies, delay: float, limits: Mapping[str, tuple[int, int]]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._replies, self._delay, self._limits = replies, delay, limits
         self._tokens: dict[tuple[str, ...], tuple[float, float]] = {}
         self.misses: list[str] = []
