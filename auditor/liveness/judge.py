@@ -55,6 +55,7 @@ class _Judge:
         self._accounts = {account.scope: account for account in graph.accounts.values()}
         self._expiry_keys = {plain_key(key) for key in settings.expiry_tags}
         self._records = advance_records(graph, ownership, history, now)
+        self._gapped = {gap.account for gap in graph.inventory.gaps}
         self._blind = {
             account.scope: f"{account.name} ({gap.region})"
             for account in graph.accounts.values()
@@ -110,17 +111,24 @@ class _Judge:
         revived = named_alive or any(self._is_new(machine, infra_id) for machine in machines)
         collecting_since = None if revived else min(filter(None, began), default=None)
 
+        expiry = read_expiry(traces.members, {one.key for one in traces.marked}, self._expiry_keys)
+        if any(account.name in self._gapped for account in accounts):  # the member that carried it may be hidden
+            remembered = (record.expires for record in before.values())
+            expiry = replace(expiry, latest=max(filter(None, [expiry.latest, *remembered]), default=None))
+
         records = dict(before)
         for account in accounts:
             record = self._sighting(infra_id, traces, machines, account.scope)
-            records[account.scope] = replace(record, quiet_since=quiet_since, collecting_since=collecting_since)
+            records[account.scope] = replace(
+                record, quiet_since=quiet_since, collecting_since=collecting_since, expires=expiry.latest
+            )
 
         signs = Signs(
             infra_id=infra_id,
             machines=len(machines),
             running_since=min(map(self._born, machines), default=None),
             newest_member=max(map(self._born, traces.members), default=None),
-            expiry=read_expiry(traces.members, {one.key for one in traces.marked}, self._expiry_keys),
+            expiry=expiry,
             blind=blind,
             elsewhere=self._elsewhere(records),
             quiet_since=quiet_since,

@@ -1,7 +1,7 @@
 """Carries each resource's history forward: when it was first seen, whose it is, since when it is idle."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from auditor.correlate import Ownership
 from auditor.correlate.spread import backends
@@ -11,6 +11,9 @@ from auditor.model import Evidence, Flag, History, Resource, ResourceRecord
 
 Records = dict[str, dict[str, ResourceRecord]]
 
+CLAIM_OUTLIVES_CLUSTER = timedelta(days=7)
+_NOTHING: Mapping[str, ResourceRecord] = {}
+
 
 def advance_records(graph: Graph, ownership: Ownership, history: History, now: datetime) -> Records:
     """By scope, then identity. What a gap hides is not forgotten."""
@@ -19,7 +22,11 @@ def advance_records(graph: Graph, ownership: Ownership, history: History, now: d
     for account in graph.accounts.values():
         kinds, before = graph.hidden_kinds(account.name), history.resources.get(account.scope, {})
         hidden.update((account.group, kind) for kind in (*kinds, *account.skip_kinds))
-        records[account.scope] = {one: before[one] for one in before if one.split("/")[1] in kinds} if kinds else {}
+        records[account.scope] = {
+            identity: record
+            for identity, record in before.items()
+            if (kinds and identity.split("/")[1] in kinds) or _irreplaceable(record, history, now)
+        }
     for resource in graph.resources.values():
         scope, identity = graph.scope(resource), resource.identity
         earlier = history.resources.get(scope, _NOTHING).get(identity)
@@ -37,7 +44,12 @@ def advance_records(graph: Graph, ownership: Ownership, history: History, now: d
     return records
 
 
-_NOTHING: Mapping[str, ResourceRecord] = {}
+def _irreplaceable(record: ResourceRecord, history: History, now: datetime) -> bool:
+    """One listing can miss a resource without a word, just as its proof is deleted."""
+    if record.claim is None or record.claim.evidence is not Evidence.REFERENCE:
+        return False
+    sightings = history.clusters.get(record.claim.infra_id, {}).values()
+    return any(now - cluster.last_seen < CLAIM_OUTLIVES_CLUSTER for cluster in sightings)
 
 
 def _dangles(graph: Graph, resource: Resource, hidden: set[tuple[str, str]]) -> bool:

@@ -72,8 +72,8 @@ def sole_proof(scene: Scene, resource: Resource) -> Hold | None:
     return Hold(f"{gap}, and this may be all that ties one to its cluster") if gap else None
 
 
-def _gap_near(gaps: GapsByKind, resource: Resource) -> str:
-    for gap in gaps.get((resource.account, resource.kind), ()):
+def _gap_near(gaps: GapsByKind, resource: Resource, kind: str = "") -> str:
+    for gap in gaps.get((resource.account, kind or resource.kind), ()):
         if gap.region == resource.region or GLOBAL in (gap.region, resource.region):
             return f"{gap.kind or gap.account} could not be listed in {gap.region}"
     return ""
@@ -88,6 +88,8 @@ def unknown_user(scene: Scene, resource: Resource) -> Hold | None:
     for link in scene.graph.unresolved(resource):
         if link.reverse and (link.type is LinkType.USES or link.firm):
             return Hold(f"used by {link.kind} {link.target}, which is not in the inventory")
+        if link.reverse and link.type is LinkType.PART_OF and link.kind in scene.graph.hidden_kinds(resource.account):
+            return Hold(f"its part {link.kind} {link.target} could not be listed, and may be kept")
         if not link.reverse and link.type is LinkType.PART_OF:
             # Other parts linger for a while after their parent, and the collector waits for them.
             parent = get_cloud(resource.cloud).kind.get(link.kind)
@@ -103,6 +105,9 @@ def way_out(scene: Scene, resource: Resource) -> Hold | None:
     for network in [*near, *(outer for one in near for outer in scene.graph.targets(one, LinkType.INSIDE))]:
         if tenant := scene.tenants.get(network.key):
             return Hold(f"it is the way out of {network.label}, which {tenant.label} needs", tenant)
+    for kind in (kind for kind in get_cloud(resource.cloud).kinds if kind.role is Role.NETWORK):
+        if gap := _gap_near(scene.unlisted_users, resource, kind.name):
+            return Hold(f"{gap}, and it may be the way out for one")
     return None
 
 

@@ -43,11 +43,12 @@ class Scene:
         return ruling is not None and ruling.action is Action.KEEP
 
     def is_others(self, resource: Resource) -> bool:
-        """Whether someone may be relying on it: it is live, kept, foreign or a stranger."""
+        """Whether someone may be relying on it: it is live, kept, foreign, a stranger or unreadable."""
         return (
             self.not_dead(resource) is not None
             or self.is_kept(resource)
             or Flag.FOREIGN in resource.flags
+            or bool(resource.tags_error)
             or self.ownership.is_stranger(resource)
         )
 

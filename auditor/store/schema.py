@@ -29,6 +29,7 @@ clusters = Table(
     Column("last_seen", Moment, nullable=False),
     Column("quiet_since", Moment),
     Column("collecting_since", Moment),
+    Column("expires", Moment),
     Column("has_machines", Boolean, nullable=False),
     Column("marked", Boolean, nullable=False),
     Column("confirmed", Boolean, nullable=False),

@@ -226,6 +226,13 @@ class TestStoredClaims:
         cloud.change("b", uid="another")
         assert desk.look().doomed == set()
 
+    @pytest.mark.parametrize(("days", "doomed"), [(1, {"r"}), (8, set())])
+    def test_survive_a_listing_that_missed_it_for_a_while(self, cloud, desk, days, doomed):
+        missed, cloud.things = cloud.things["r"], {}
+        desk.look(days=days)
+        cloud.things = {"r": missed}
+        assert desk.look().doomed == doomed
+
     def test_survive_a_night_on_which_the_kind_could_not_be_listed(self, cloud, desk):
         hidden = cloud.things.pop("r")
         desk.gap("dns-record", "global")

@@ -148,6 +148,16 @@ def test_doubt_about_a_cluster_with_no_machines(cloud, desk, fields, basis):
     assert row(desk) == ("unknown", basis)
 
 
+def test_an_expiry_that_a_gap_hides_is_remembered(cloud, desk):
+    cloud.add("zone", "z", owner=DEAD, tags=AHEAD)
+    desk.look()
+    cloud.remove("z")
+    desk.gap("zone", "global")
+    assert row(desk) == row(desk) == ("unknown", "not-expired")
+    desk.gaps.clear()
+    assert row(desk) == ("dead", "grace-over")
+
+
 def test_hosting_is_remembered(cloud, desk):
     cloud.add("zone", "z", owner=DEAD, flags=[Flag.HOSTED])
     desk.look()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from auditor.clouds.links import attached, inside, part_of, relied_on_by, relies_on, used_by, uses
+from auditor.clouds.links import attached, has_part, inside, part_of, relied_on_by, relies_on, used_by, uses
 from auditor.model import Flag
 from tests.support.memory_cloud import CLOUD, DEAD, LIVE
 
@@ -148,6 +148,20 @@ def test_the_way_out_of_a_network_with_a_tenant_stays(cloud, desk, tenant):
     cloud.add("port", "p", links=[part_of("machine", "tenant"), inside("subnet", "private")])
     held(desk, "g", "way-out", "network n")
     assert desk.doomed == {"control"}
+
+
+@pytest.mark.parametrize("unseen", ["gap", "tags"])
+def test_so_does_the_way_out_for_a_tenant_that_may_be_unseen(cloud, desk, unseen):
+    cloud.add("network", "n", owner=DEAD)
+    cloud.add("gateway", "g", owner=DEAD, links=[inside("network", "n")])
+    desk.gap("port") if unseen == "gap" else cloud.add("port", "p", tags_error="no", links=[inside("network", "n")])
+    held(desk, "g", "way-out")
+
+
+def test_a_parent_stays_while_its_part_cannot_be_listed(cloud, desk):
+    cloud.add("machine", "m", owner=DEAD, links=[has_part("snapshot", "hidden")])
+    desk.gap("snapshot")
+    held(desk, "m", "unknown-user", "snapshot hidden")
 
 
 def test_an_unmarked_resource_goes_only_with_its_network(cloud, desk):

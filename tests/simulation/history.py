@@ -69,7 +69,9 @@ class History:
                 stack.enter_context(mock.patch.multiple("auditor.publish", **quiet))
             for _ in range(self.random.randint(2, 4)):
                 self.builder.cluster()
-            self._run("audit", self._forecast() if self.chance(0.3) else Weather())
+            # No tool can honour a tag that no listing has ever shown it.
+            lives_by_a_tag = any(cluster.kind in ("unexpired", "hosted") for cluster in self.world.clusters)
+            self._run("audit", self._forecast() if self.chance(0.3) and not lives_by_a_tag else Weather())
             for _ in range(self.random.randint(1, 2)):
                 self._pass_time(self.random.choice([600, 2 * GRACE, 2 * GRACE, 86400]))
                 self._run(self.random.choice(["collect"] * 4 + ["apply"]), self._forecast())

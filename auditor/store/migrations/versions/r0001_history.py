@@ -20,6 +20,7 @@ def upgrade() -> None:
         *_required(sa.DateTime, "first_seen", "last_seen"),
         sa.Column("quiet_since", sa.DateTime),
         sa.Column("collecting_since", sa.DateTime),
+        sa.Column("expires", sa.DateTime),
         *_required(sa.Boolean, "has_machines", "marked", "confirmed", "hosted"),
         sa.PrimaryKeyConstraint("scope", "infra_id"),
     )
