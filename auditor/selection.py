@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from auditor.config.values import any_glob
 from auditor.model import Action, Attribution, Plan, Resource
 from auditor.policy.decide import Selection
 from auditor.saved.plan import SavedPlan
+from auditor.values import any_glob
 
 
 def select_clusters(plan: Plan, globs: Sequence[str], oldest: int | None) -> Selection:

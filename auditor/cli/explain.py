@@ -42,7 +42,7 @@ def explain(
 
 
 def _lines(found: "Explanation") -> Iterator[str]:
-    from auditor.config.values import show_time
+    from auditor.values import show_time
 
     if found.cluster:
         yield from _cluster(found.cluster, found.decisions)

@@ -62,7 +62,7 @@ def _run_lines(runs: Sequence["RunRecord"]) -> list[str]:
 
 
 def _fate_lines(fates: Sequence["Fate"]) -> Iterator[str]:
-    from auditor.config.values import show_time
+    from auditor.values import show_time
 
     outcomes = Counter(fate.outcome for fate in fates)
     answer = "Yes" if outcomes["deleted"] else "Perhaps" if outcomes["unconfirmed"] else "No"

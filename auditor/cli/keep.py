@@ -80,8 +80,8 @@ def _undo(store: "Store", target: str, as_json: bool) -> None:
 
 
 def _list(store: "Store", now: datetime, as_json: bool) -> None:
-    from auditor.config.values import show_time
     from auditor.store.keeps import list_keeps
+    from auditor.values import show_time
 
     keeps = [one for one in list_keeps(store.engine) if one.until > now]
     rows = [(one.target, show_time(one.until), one.author, one.reason) for one in keeps]
@@ -92,7 +92,7 @@ def _list(store: "Store", now: datetime, as_json: bool) -> None:
 
 
 def _described(one: "Keep") -> str:
-    from auditor.config.values import show_time
+    from auditor.values import show_time
 
     return f"{one.target} until {show_time(one.until)}, for {one.author}: {one.reason}"
 
@@ -104,8 +104,8 @@ def _text(what: str, text: str) -> str:
 
 
 def _moment(text: str, now: datetime) -> datetime:
-    from auditor.config.values import parse_duration, show_time
     from auditor.moments import parse_moment
+    from auditor.values import parse_duration, show_time
 
     try:
         moment = now + parse_duration(text)

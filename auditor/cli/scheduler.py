@@ -13,7 +13,6 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from auditor import pipeline
 from auditor.cli.trigger import CrontabTrigger
 from auditor.config.loading import Config, load_config
-from auditor.config.values import show_time
 from auditor.errors import AuditorError, InputError
 from auditor.fleet import Shard
 from auditor.model import Run
@@ -25,6 +24,7 @@ from auditor.store.database import open_store
 from auditor.store.firings import claim_firing, last_firing
 from auditor.store.ledger_tracking import storable
 from auditor.unattended import Attendant
+from auditor.values import show_time
 
 log = logging.getLogger(__name__)
 

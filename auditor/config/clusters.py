@@ -5,7 +5,7 @@ from datetime import timedelta
 from pydantic import Field, field_validator
 
 from auditor.config.sources import Source
-from auditor.config.values import Duration, OneOrMore, Section, any_glob
+from auditor.values import Duration, OneOrMore, Section, any_glob
 
 
 class ClusterSettings(Section):

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import Field, PlainValidator, WithJsonSchema, field_validator, model_validator
 
 from auditor.config.cron import Cron, parse_cron
-from auditor.config.values import Duration, RelativePath, Section, parse_duration, show_duration
 from auditor.errors import suggestion
+from auditor.values import Duration, RelativePath, Section, parse_duration, show_duration
 
 FOREVER = "forever"
 # The weekly digest compares its period with the one before.

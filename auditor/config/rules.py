@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Wit
 
 from auditor.clouds import all_clouds, cloud_names, get_cloud
 from auditor.clouds.base import Role
-from auditor.config.values import Duration, OneOrMore, Section, parse_duration
 from auditor.errors import suggestion
 from auditor.model import Action, Evidence
+from auditor.values import Duration, OneOrMore, Section, parse_duration
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the packs inside the package; a checkout has them at its top.

@@ -11,7 +11,7 @@ from auditor.config.clusters import ClusterSettings
 from auditor.config.operations import OperationsSettings
 from auditor.config.reporting import EmailSettings, PriceOverrides
 from auditor.config.rules import known_cloud
-from auditor.config.values import Duration, OneOrMore, RelativePath, Section
+from auditor.values import Duration, OneOrMore, RelativePath, Section
 
 
 class Limits(Section):

@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from auditor.config.clusters import ClusterSettings
-from auditor.config.values import show_duration, show_time
 from auditor.liveness.expiry import Expiry
 from auditor.liveness.testimony import Testimony
 from auditor.model import State
+from auditor.values import show_duration, show_time
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,9 @@ from typing import Any
 
 from auditor.clouds.base import Kind, Role
 from auditor.config.rules import Bound, Match, Rule
-from auditor.config.values import any_glob
 from auditor.model import Action, Attribution, Resource, State
 from auditor.moments import parse_moment
+from auditor.values import any_glob
 
 
 @dataclass(slots=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from auditor.clouds.base import Role
 from auditor.config.loading import LoadedRule
-from auditor.config.values import show_time
 from auditor.model import Action, Keep, Resource
 from auditor.policy.matching import Facts, compile_rule
+from auditor.values import show_time
 
 KEEP_COMMAND = "keep command"
 _PROTECTION = {action: rank for rank, action in enumerate(Action)}

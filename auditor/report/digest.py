@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from operator import attrgetter
 
-from auditor.config.values import show_duration
 from auditor.model import Action
 from auditor.report.figures import Slice, Tally, by_cause, by_job, grouped, slices, tally
 from auditor.report.wording import count, day, share, some
 from auditor.store.ledger_records import AccountRun, End, Leak, RunRecord
+from auditor.values import show_duration
 
 DAY = timedelta(days=1)
 _MOST_BARS = 14

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from auditor.config.values import show_time
 from auditor.cost import quota_usage
 from auditor.model import Action, Decision, Run, State
 from auditor.signals.result import Result
+from auditor.values import show_time
 
 SHOWN = 5
 LONGEST_LINE = 160

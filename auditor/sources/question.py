@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Literal
 
 from auditor.config.sources import Source
-from auditor.config.values import show_duration
 from auditor.errors import AuditorError
 from auditor.runtime import Runtime
+from auditor.values import show_duration
 
 MAX_LIST_BYTES = 16 * 2**20
 MAX_API_BYTES = 256 * 2**20

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from auditor.config.loading import load_config
-from auditor.config.values import parse_duration, show_duration
+from auditor.values import parse_duration, show_duration
 from tests.conftest import ROOT
 
 ACCOUNT = 'accounts:\n  - name: ci\n    cloud: memory\n    id: "1"\n'

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from auditor.clouds.account import Account
 from auditor.clouds.aws.partitions import partition_of
-from auditor.config.values import OneOrMore, Section
+from auditor.values import OneOrMore, Section
 
 
 def _account_id(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""The value types of config and rules files."""
+"""The value types of config and rules files, and how durations and times are shown."""
 
 import fnmatch
 import re
