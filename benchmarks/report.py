@@ -8,8 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from playwright.sync_api import Browser
+
 from auditor.clouds import register
 from auditor.loopback import confine, forget_credentials
+from auditor.model import Run
 from tests.report.browser import Tab, chromium
 from tests.report.runs import PAPER, large_run, leak, reported, run_of
 
@@ -33,7 +36,7 @@ STEPS = (
 )
 
 
-def measure(browser, page: Path) -> tuple[float, list[float]]:
+def measure(browser: Browser, page: Path) -> tuple[float, list[float]]:
     tab = Tab(browser)
     start = time.perf_counter()
     tab.page.goto(page.as_uri())
@@ -46,7 +49,7 @@ def measure(browser, page: Path) -> tuple[float, list[float]]:
     return opened, list(times)
 
 
-def orphans(count: int):
+def orphans(count: int) -> Run:
     return run_of([leak(f"vol-{n:08}", cluster="", action="report", name=f"pvc-{'abc'[n % 3]}") for n in range(count)])
 
 

@@ -104,11 +104,14 @@ class Collector:
 
     def _look_again(self) -> bool:
         """Returns whether there was time to."""
-        if self._deadline.remaining:
-            graph, departures = self._latest.graph, Departures(self._board.tasks.values())
-            selection = Selection(self._scope.excluded, departures.leaving(graph, self._scope.admitted))
+        graph, departures = self._latest.graph, Departures(self._board.tasks.values())
+        selection = Selection(self._scope.excluded, departures.leaving(graph, self._scope.admitted))
+        # Everything else waits for the machines, so one listing's word that they left by themselves is not enough.
+        for last in (False, True):
+            if not self._deadline.remaining:
+                break
             evaluation = self._survey.look_again(graph.inventory, self._watched(), selection, departures.correct)
-            if self._deadline.remaining:
+            if self._deadline.remaining and (last or not departures.machine_vanished(self._latest, evaluation.graph)):
                 self._adopt(evaluation)
                 return True
         self._cut_short = self._deadline.cause

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from auditor.clouds.base import Role
 from auditor.collect.steps import step_id
 from auditor.collect.tasks import Task
-from auditor.graph import Graph
+from auditor.evaluate import Evaluation
+from auditor.graph import Graph, kind_of
 from auditor.model import Inventory, Link, LinkType, Resource
 
 
@@ -19,6 +21,12 @@ class Departures:
         """The keys of what is on its way out, of its parts, and of the parts of what has gone."""
         parts = (part for one in [*self._going, *self._gone] for part in graph.sources(one, LinkType.PART_OF))
         return {resource.key for resource in [*self._going, *parts] if step_id(resource) in planned}
+
+    def machine_vanished(self, before: Evaluation, now: Graph) -> bool:
+        """Whether a doomed machine that this run has not deleted is no longer listed."""
+        ours = {resource.key for resource in [*self._going, *self._gone]}
+        unlisted = before.decisions.doomed - ours - now.resources.keys()
+        return any(kind_of(before.graph.resources[key]).role is Role.MACHINE for key in unlisted)
 
     def correct(self, inventory: Inventory) -> Inventory:
         """Without what a read has confirmed gone, and without mentions of it as a user."""

@@ -170,9 +170,11 @@ def _identified(data: dict[Any, Any]) -> Iterator[str]:
         for key, value in tags.items():
             if (found := _OWNER_TAG.fullmatch(str(key))) and value == "owned":
                 yield found[1]
-    on_openstack = dig(data, "openstack", "identifier", "openshiftClusterID")
-    if isinstance(on_openstack, str) and is_infra_id(on_openstack):
-        yield on_openstack
+    for platform in data:
+        # Where the identifier is one map and no list, this key holds the infraID and no UUID.
+        named = dig(data, platform, "identifier", "openshiftClusterID")
+        if isinstance(named, str) and is_infra_id(named):
+            yield named
 
 
 def _strings(data: Any) -> Iterator[str]:

@@ -27,7 +27,7 @@ MAY_NAME_A_CLOUD = {
     "cli/demo.py": {"aws"},  # the demo is an emulated AWS account
     "cli/setup.py": {"aws"},  # the default of `init --cloud`
     "loopback.py": set(CLOUDS),  # hides every SDK's credentials
-    "sources/documents.py": {"aws", "openstack"},  # keys of the installer's metadata.json
+    "sources/documents.py": {"aws"},  # a key of the installer's metadata.json
 }
 
 

@@ -79,6 +79,21 @@ def test_a_machine_that_survives_stops_its_cluster_and_no_other(cloud, product):
     assert all(machine in outcomes(run)[id].detail for id in stuck - {machine})
 
 
+def test_one_listing_that_misses_a_machine_does_not_release_its_cluster(cloud, product):
+    cloud.add("machine", "m", owner=DEAD)
+    cloud.add("bucket", "b", owner=DEAD)
+    listed, looks = cloud.listed, []
+
+    def missing_once(listing):
+        found = listed(listing)
+        looks.extend(one for one in found if one.id == "m")
+        return [] if listing.kind == "machine" and len(looks) == 2 else found
+
+    cloud.listed = missing_once
+    product.configure(cloud.entry(), dead=[DEAD])
+    assert product.collect().complete and cloud.deleted() == ["m", "b"]
+
+
 def test_what_is_stuck_holds_up_only_what_depends_on_it_and_is_named(cloud, product):
     cloud.add("network", "n", owner=DEAD)
     cloud.add("subnet", "s", owner=DEAD, links=[inside("network", "n")])
