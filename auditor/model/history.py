@@ -25,12 +25,12 @@ class ClusterRecord:
     last_seen: datetime
     quiet_since: datetime | None = None
     collecting_since: datetime | None = None
-    expires: datetime | None = None
     has_machines: bool = False
     marked: bool = False  # it has had a member here by tag or name
     confirmed: bool = False  # a marker or a source has spelt the ID out, not only a name template
     hosted: bool = False
     uuid: str = ""
+    expires: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ def block(holding):
     return parse_document(text, PAGE).data
 
 
-def test_the_walk_ends_in_a_collection(product, cloud, cli):
+def test_the_walk_ends_in_a_collection(product, cloud, cli, monkeypatch):
     def configure(*blocks, collect):
         sections = {key: value for one in blocks for key, value in block(one).items()}
         product.config.write_text(json.dumps({"accounts": [cloud.entry(collect=collect)], **sections}))
@@ -28,7 +28,9 @@ def test_the_walk_ends_in_a_collection(product, cloud, cli):
     product.runtime.advance(days=-1)
     product.audit()
     assert product.row("vol-1")["verdict"] == "suspect"
-    assert cli("check").status == 0
+    with monkeypatch.context() as environment:
+        environment.setenv("SLACK_WEBHOOK", "http://127.0.0.1:1/never-called")
+        assert cli("check").status == 0
     assert cli("audit", "--out", product.out).status == 0 and not cloud.writes()
     assert (product.row("vol-1")["verdict"], product.row("vol-1")["action"]) == ("dead", "report")
     assert "would be deleted" in cli("audit").stdout
