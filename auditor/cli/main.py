@@ -1,5 +1,6 @@
 """The `leak-auditor` command."""
 
+import atexit
 import gc
 import logging
 import sys
@@ -66,6 +67,7 @@ def _before_any_command(
 
 def main(args: list[str] | None = None) -> None:
     gc.set_threshold(200_000, 20, 20)  # a scan makes many objects and few cycles
+    atexit.register(gc.freeze)  # and none of them is worth searching for cycles at exit
     try:
         app(args, prog_name="leak-auditor")
     except AuditorError as error:

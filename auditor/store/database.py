@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
 from auditor.errors import InputError, StoreError
+from auditor.store import ledger_tables
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 REVISIONS = sorted(path.name[1:5] for path in (MIGRATIONS / "versions").glob("r[0-9]*.py"))
@@ -117,9 +118,6 @@ def _migrate(engine: sa.Engine, name: str) -> None:
     with engine.connect() as connection:
         if _revision(connection) == REVISIONS[-1]:
             return
-    from alembic import command
-    from alembic.config import Config
-
     with engine.begin() as connection:
         # Shards start together; one of them migrates, all at once or not at all.
         sqlite = connection.dialect.name == "sqlite"
@@ -127,6 +125,23 @@ def _migrate(engine: sa.Engine, name: str) -> None:
         revision = _revision(connection)
         if revision is not None and revision not in REVISIONS:
             raise StoreError(f"{name}: its format ({revision}) is newer than this leak-auditor; upgrade it")
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        command.upgrade(config, "head")
+        if revision is None:
+            _create(connection)
+        else:
+            _upgrade(connection)
+
+
+def _create(connection: sa.Connection) -> None:
+    """Without Alembic, which is slow to import."""
+    ledger_tables.runs.metadata.create_all(connection, checkfirst=False)  # the schema, with the ledger's tables
+    connection.execute(sa.text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
+    connection.execute(sa.text("INSERT INTO alembic_version VALUES (:newest)"), {"newest": REVISIONS[-1]})
+
+
+def _upgrade(connection: sa.Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -5,15 +5,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from auditor.store.database import upsert
-from auditor.store.schema import Moment, metadata
-
-firings = sa.Table(
-    "firings",
-    metadata,
-    sa.Column("job", sa.Text, primary_key=True),
-    sa.Column("timetable", sa.Text, nullable=False),  # the cron expression and the time zone
-    sa.Column("at", Moment, nullable=False),
-)
+from auditor.store.schema import firings
 
 
 def last_firing(engine: sa.Engine, job: str, timetable: str, first: datetime) -> datetime:

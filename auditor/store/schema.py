@@ -77,3 +77,11 @@ keeps = Table(
     Column("author", Text, nullable=False),
     Column("created", Moment, nullable=False),
 )
+
+firings = Table(
+    "firings",
+    metadata,
+    Column("job", Text, primary_key=True),
+    Column("timetable", Text, nullable=False),  # the cron expression and the time zone
+    Column("at", Moment, nullable=False),
+)

@@ -16,7 +16,7 @@ from tests.store.postgres import PASSWORD, free_port, postgres
 from tests.store.test_keeps import keep
 
 OPEN_ON_CUE = """
-import pathlib, sys, alembic.command
+import pathlib, sys
 from auditor.store.database import open_store
 print(flush=True), input()
 with open_store(sys.argv[1] if "://" in sys.argv[1] else pathlib.Path(sys.argv[1])): pass
@@ -28,7 +28,7 @@ def differences(engine):
         return compare_metadata(MigrationContext.configure(connection), schema.metadata)
 
 
-def test_the_migrations_make_the_schema(engine):
+def test_a_new_store_has_the_schema(engine):
     assert differences(engine) == []
 
 

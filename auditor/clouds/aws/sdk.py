@@ -4,16 +4,16 @@ import logging
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from functools import cache
 from typing import Any
 
 import botocore.session
-from botocore import credentials, exceptions, loaders, paginate, parsers, utils, xform_name
+from botocore import credentials, exceptions, loaders, paginate, parsers, xform_name
 from botocore.config import Config
 
 from auditor.clouds.aws.faults import translate
 from auditor.clouds.aws.operations import permission
+from auditor.clouds.aws.parsing import Parsers
 from auditor.clouds.aws.policy import audit_actions, collect_actions
 from auditor.clouds.errors import CloudError, Unavailable
 
@@ -56,16 +56,6 @@ class _Loader(loaders.Loader):  # type: ignore[misc]
 def _loader() -> Any:
     """One for the process, so that each service's model is read once however many accounts there are."""
     return _Loader()
-
-
-def _parse_time(value: Any) -> Any:
-    """botocore's own parser of times is slow, and a large listing has thousands."""
-    if isinstance(value, str) and value.endswith("Z"):
-        try:
-            return datetime.fromisoformat(value)
-        except ValueError:
-            pass
-    return utils.parse_timestamp(value)
 
 
 @contextmanager
@@ -117,7 +107,7 @@ class Sdk:
             self._session = botocore.session.Session(profile=profile or None)
             with _making:
                 self._session.register_component("data_loader", _loader())
-            self._session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_parse_time)
+            self._session.register_component("response_parser_factory", Parsers())
             if assume:
                 resolver = credentials.CredentialResolver([_AssumedRole(assume)])
                 self._session.register_component("credential_provider", resolver)
