@@ -55,6 +55,10 @@ def load_config(path: Path | str) -> Config:
 def load_rules(path: Path) -> tuple[LoadedRule, ...]:
     document = load_document(path)
     rules = document.validate(RulesFile, document.data).rules
+    names = [rule.name for rule in rules]
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            raise document.error(("rules", index, "name"), f"another rule in this file is called '{name}' too")
     shipped = path.parent == PACKS
     shown = f"pack {path.stem}" if shipped else path
     return tuple(LoadedRule(rule, f"{shown}:{document.line(('rules', i))}", shipped) for i, rule in enumerate(rules))
@@ -97,12 +101,7 @@ def _rules(document: Document, settings: Settings) -> tuple[LoadedRule, ...]:
             cause = f"'{name}' is neither a file nor a shipped pack{suggestion(name, pack_names())}"
             raise document.error(("rules", index), cause)
         paths.append(path)
-    by_name: dict[str, LoadedRule] = {}
-    for loaded in (one for path in dict.fromkeys(paths) for one in load_rules(path)):
-        first = by_name.setdefault(loaded.rule.name, loaded)
-        if first is not loaded:
-            raise InputError(f"{loaded.origin}: the rule name '{loaded.rule.name}' is also used at {first.origin}")
-    return tuple(by_name.values())
+    return tuple(rule for path in dict.fromkeys(paths) for rule in load_rules(path))
 
 
 def _state(document: Document, settings: Settings) -> Path | str:

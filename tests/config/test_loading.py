@@ -83,6 +83,14 @@ def test_bad_rules(refusal, action, match, message):
     assert message in refusal(ACCOUNT + "rules: [own.yaml]\n", RULE.format(action=action, match=match))
 
 
+def test_a_rules_name_is_unique_in_its_file_and_replaces_no_packs(refusal, tmp_path):
+    config, rule = ACCOUNT + "rules: [own.yaml]\n", "  - {name: keep-marked, action: report, match: {kind: bucket}}\n"
+    assert "own.yaml:3: rules[1].name: another rule" in refusal(config, "rules:\n" + rule * 2)
+    (tmp_path / "own.yaml").write_text("rules:\n" + rule)
+    rules = load_config(tmp_path / "config.yaml").rules
+    assert [one.rule.action for one in rules if one.rule.name == "keep-marked"] == ["keep", "report"]
+
+
 def test_the_example_config_is_valid():
     config = load_config(ROOT / "config.yaml")
     assert not any(account.collect for account in config.settings.accounts)

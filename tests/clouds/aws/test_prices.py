@@ -78,6 +78,16 @@ def test_prices_are_picked_out_of_the_price_list(aws):
     }
 
 
+def test_refreshed_prices_reach_the_next_report(aws, product, cli):
+    volume = aws.cluster("dead-ddddd").volume(size=100)
+    serve(aws, [offer("AmazonEC2", "Storage", "EBS:VolumeUsage.gp3", 0.5, "GB-Mo", "us-east-1", volumeApiName="gp3")])
+    product.configure(aws.entry())
+    assert cli("prices", "refresh").status == 0
+    aws.intercept = lambda call, forward: None
+    product.audit()
+    assert float(product.row(volume)["monthly_usd"]) == 50
+
+
 def test_an_unreadable_entry_is_a_plain_error(aws):
     aws.intercept = lambda call, _: {"PriceList": ["{}"]}
     with pytest.raises(CloudError, match="cannot be read"):
