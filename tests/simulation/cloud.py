@@ -57,7 +57,7 @@ class FaultyCloud(MemoryCloud):
             found = [one for one in found if self.random.random() < 0.5]
         elif found and weather.silent_omissions and self.random.random() < 0.1:
             weather.silent_omissions -= 1
-            found = [one for one in found if one.id in self.going]
+            found = [one for one in found if one.id in self.going or one.id in self.world.only_signs]
         if weather.unreadable_tags and listing.kind in ("bucket", "role", "network", "balancer"):
             hide = [self.random.random() < weather.unreadable_tags for _ in found]
             found = [replace(x, tags=(), tags_error="denied") if h else x for x, h in zip(found, hide, strict=True)]

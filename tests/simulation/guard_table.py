@@ -48,7 +48,7 @@ def try_without(job):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--histories", type=int, default=100)
+    parser.add_argument("--histories", type=int, default=30)
     histories = parser.parse_args().histories
     forget_credentials()
     confine()

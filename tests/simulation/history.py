@@ -140,6 +140,7 @@ class History:
             else:
                 cluster.live, cluster.kind = True, "running" if way == "machine" else "listed"
                 self.builder.start_machines(cluster) if way == "machine" else self._write_lists(broken=False)
+                self.world.only_signs.update(self.world.machines(cluster))
         return True
 
     def _write_lists(self, broken):

@@ -44,6 +44,8 @@ class World:
         self.random, self.clock = random, clock
         self.main, self.dns = FaultyCloud("ci", "1", self), FaultyCloud("dns", "2", self)
         self.clusters, self.labels = [], {}
+        # Machines that revived a cluster after its plan was made. A listing that hid them would defeat any tool.
+        self.only_signs = set()
         self.out, self.writes_allowed, self.writes = None, False, 0
         self._plan, self._journal = (None, set()), (None, 0, set())
 
