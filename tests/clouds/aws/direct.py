@@ -19,6 +19,11 @@ def connect(aws, **keys):
     return CLOUD.connect(AwsAccount(**aws.entry(**keys)), new_caller())
 
 
+def answer(aws, **replies):
+    """By action, for what the emulator cannot build. A reply is written and read by the SDK's model of it."""
+    aws.intercept = lambda call, _: replies.get(call.action)
+
+
 class Direct:
     def __init__(self, aws, **keys):
         self.session, self.region = connect(aws, **keys), aws.account.region

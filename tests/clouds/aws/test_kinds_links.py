@@ -7,15 +7,11 @@ from auditor.clouds.errors import InUse
 from auditor.clouds.links import has_part, inside, part_of, uses
 from auditor.model import Flag, LinkType
 from tests.clouds.aws import every_kind
-from tests.clouds.aws.direct import Direct
+from tests.clouds.aws.direct import Direct, answer
 
 DEAD = "dead-ddddd"
 ARN = "arn:aws:elasticloadbalancing:us-east-1:123456789012:loadbalancer/"
 MANAGED = {"RequesterManaged": True, "Attachment": {"Status": "attached", "InstanceOwnerId": "amazon-aws"}}
-
-
-def answer(aws, action, result):
-    aws.intercept = lambda call, _: result if call.action == action else None
 
 
 def actions(product):
@@ -43,7 +39,7 @@ def test_an_interface_is_a_part_a_stranger_or_plain(aws):
         ({"Description": "ELB a44b"}, None),
     ]
     items = [{"NetworkInterfaceId": f"eni-{n}", "SubnetId": "subnet-1"} | item for n, (item, _) in enumerate(cases)]
-    answer(aws, "DescribeNetworkInterfaces", {"NetworkInterfaces": items})
+    answer(aws, DescribeNetworkInterfaces={"NetworkInterfaces": items})
     for interface, (item, expected) in zip(Direct(aws).list("network-interface").values(), cases, strict=True):
         parents = [link for link in interface.links if link.type is LinkType.PART_OF]
         assert ("stranger" if Flag.STRANGER in interface.flags else next(iter(parents), None)) == expected, item
@@ -61,7 +57,7 @@ def test_a_root_volume_is_a_part_and_a_data_volume_is_used(aws):
 def test_hidden_managed_instances_are_asked_for_and_held(aws):
     item = {"InstanceId": "i-1", "InstanceType": "m5.large", "State": {"Name": "running"}}
     operator = {"Operator": {"Managed": True, "Principal": "eks.amazonaws.com"}}
-    answer(aws, "DescribeInstances", {"Reservations": [{"Instances": [item | operator]}]})
+    answer(aws, DescribeInstances={"Reservations": [{"Instances": [item | operator]}]})
     assert Direct(aws).list("instance")["i-1"].hold == "eks.amazonaws.com manages it"
     assert next(call for call in aws.calls if call.action == "DescribeInstances").params["IncludeManagedResources"]
 
@@ -73,7 +69,7 @@ def test_default_foreign_and_idle_are_flagged(aws):
     aws.cluster(DEAD).network().gateways()
     idle = aws.account.ec2.allocate_address(Domain="vpc")["AllocationId"]
     assert [id for id, address in direct.list("elastic-ip").items() if Flag.IDLE in address.flags] == [idle]
-    answer(aws, "DescribeSubnets", {"Subnets": [{"SubnetId": "s", "VpcId": "v", "OwnerId": "999999999999"}]})
+    answer(aws, DescribeSubnets={"Subnets": [{"SubnetId": "s", "VpcId": "v", "OwnerId": "999999999999"}]})
     assert direct.list("subnet")["s"].flags == {Flag.FOREIGN}
 
 
@@ -95,7 +91,7 @@ def test_protected_and_public_images(aws):
         {"ImageId": "ami-1", "DeregistrationProtection": "enabled-with-cooldown"},
         {"ImageId": "ami-2", "DeregistrationProtection": "disabled", "Public": True},
     ]
-    answer(aws, "DescribeImages", {"Images": images})
+    answer(aws, DescribeImages={"Images": images})
     listed = Direct(aws).list("image").values()
     assert [(image.flags, bool(image.hold)) for image in listed] == [({Flag.PROTECTED}, False), (set(), True)]
 
@@ -224,7 +220,7 @@ def test_a_failure_inside_a_successful_reply_is_an_error(aws):
     direct, (id,) = Direct(aws), cluster.ids("vpc-endpoint")
     endpoint = direct.list("vpc-endpoint")[id]
     failure = {"ResourceId": id, "Error": {"Code": "DependencyViolation", "Message": "held"}}
-    answer(aws, "DeleteVpcEndpoints", {"Unsuccessful": [failure]})
+    answer(aws, DeleteVpcEndpoints={"Unsuccessful": [failure]})
     with pytest.raises(InUse):
         direct.delete(endpoint)
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.clouds.gcp.checks import changes, entry
+from auditor.model import Flag
+from tests.clouds.gcp.checks import changes, entry, listed
 from tests.clouds.gcp.clusters import DEAD, LIVE, REGION, ZONES, Cluster, add_network
 from tests.clouds.gcp.standin import OWN_EMAIL, PROJECT
 
@@ -127,6 +128,30 @@ def test_what_is_protected_or_managed_by_something_else_stays(gcp, dead, collect
         sourceDisk=gcp.compute[f"projects/{PROJECT}/zones/{ZONES[0]}/disks/witness"]["selfLink"],
     )
     assert collect()[1] == set()
+
+
+def test_each_hold_stands_by_itself(gcp, dead, scan):
+    """Above, a second guard or the cloud's own refusal would save most of these."""
+    add_network(gcp, "default")
+    gcp.filestore.add(PROJECT, "share", dead.network, deletionProtectionEnabled=True)
+    gcp.dns.add_zone(PROJECT, "directory", "sd.example.test", [dead.network], serviceDirectoryConfig={})
+    gcp.iam.add(PROJECT, OWN_EMAIL, roles=["roles/editor"])
+    gcp.iam.add(PROJECT, "123-compute@developer.gserviceaccount.com")
+    gateway = f"projects/{PROJECT}/{REGION}/targetVpnGateways/office"
+    dead.add(REGION, "addresses", "vpn", address="34.0.0.1", users=[gateway])
+
+    inventory = scan()
+
+    assert listed(inventory, "network", "default").flags == {Flag.DEFAULT}
+    assert listed(inventory, "filestore", "share").flags == {Flag.PROTECTED}
+    own = OWN_EMAIL.partition("@")[0]
+    assert {(one.kind, one.name): one.hold for one in inventory.resources if one.hold} == {
+        ("dns-zone", "directory"): "Service Directory manages it",
+        ("service-account", own): "the auditor runs as this service account",
+        ("policy-binding", own): "the auditor runs as this service account",
+        ("service-account", "123-compute"): "Google made this service account",
+        ("address", "vpn"): f"{gateway} uses it",
+    }
 
 
 def test_a_protected_machine_is_not_even_asked_to_go(gcp, product):

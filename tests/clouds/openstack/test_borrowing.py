@@ -156,6 +156,22 @@ def shared_network(project, network):
     return network.id, "other projects"
 
 
+def subnet_of_a_shared_network(project, network):
+    project.call("network", "PUT", f"networks/{network.id}", {"network": {"shared": True}})
+    project.tag("subnets", network.subnet, owned(DEAD))
+    return network.subnet, "other projects"
+
+
+def interface_of_another_project(project, network):
+    interface = project.connect(project.router(f"{DEAD}-external-router", [], owned(DEAD)), network)
+    project.cloud.neutron.tables["port"][interface]["project_id"] = Project(project.cloud).project_id
+    return interface, "another"
+
+
+def key_pair(project, network):
+    return project.key_pair(f"{DEAD}-key"), "belongs to a user"
+
+
 def port_of_another_service(project, network):
     return project.port(network, tags=owned(DEAD), device_owner="manila:share", device_id="share-server"), "stranger"
 
@@ -212,6 +228,9 @@ def share_in_a_group(project, network):
     [
         locked_server,
         shared_network,
+        subnet_of_a_shared_network,
+        interface_of_another_project,
+        key_pair,
         port_of_another_service,
         balancer_of_two_clusters,
         balancer_lent_to_a_service,
