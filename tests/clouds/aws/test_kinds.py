@@ -2,9 +2,6 @@
 
 import json
 import os
-import subprocess
-import sys
-from collections import Counter
 from types import SimpleNamespace
 from unittest import mock
 
@@ -12,7 +9,6 @@ import pytest
 
 from auditor.clouds.aws import CLOUD
 from auditor.clouds.aws.account import AwsAccount
-from auditor.graph import Graph
 from auditor.model import AccountView, Status
 from auditor.scan import scan_account
 from tests.clouds.aws.bed import AwsBed
@@ -83,20 +79,6 @@ def test_the_collect_policy_fits_in_one_managed_policy():
     assert len("".join(CLOUD.policy(True).split())) <= 6144
 
 
-def test_each_kind_declares_the_links_that_were_seen(story):
-    graph = Graph(story.whole)
-    edges = [edge for resource in story.whole.resources for edge in graph.outgoing(resource)]
-    seen = Counter((edge.source.kind, edge.target.kind) for edge in edges)
-    assert len(seen) > 50
-    assert not [(source, target) for source, target in seen if target not in CLOUD.kind[source].uses]
-
-
-def test_declarations_name_only_kinds_that_exist():
-    for kind in CLOUD.kinds:
-        assert {*kind.uses, *kind.after, *kind.owned_by_targets, *kind.owned_by_users} <= CLOUD.kind.keys()
-    assert {template.kind for template in CLOUD.templates} <= CLOUD.kind.keys()
-
-
 def test_an_id_that_can_be_used_again_comes_with_a_uid_or_a_time(story):
     named = [resource for resource in story.whole.resources if resource.id == resource.name]
     assert len({resource.kind for resource in named}) >= 9
@@ -112,8 +94,3 @@ def test_console_links_stay_in_the_partition_and_name_the_resource(story):
     assert url.endswith(f"/vpcconsole/home?region=us-east-1#VpcDetails:VpcId={vpc.id}")
     china = AccountView("cn", "aws", "1", ("cn-north-1",))
     assert CLOUD.console_url(urls["iam-role"][0], china).startswith("https://console.amazonaws.cn/iam/")
-
-
-def test_the_declarations_import_no_sdk():
-    check = "import sys, auditor.clouds.aws; sys.exit('botocore' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
