@@ -97,6 +97,21 @@ def test_unreadable_links_hold_what_they_could_lead_to(cloud, doomed, action, me
     assert thing.id not in doomed()
 
 
+def test_roles_and_policies_say_that_their_attachments_are_unread(cloud, scan):
+    install(cloud, DEAD)
+    cloud.fail("ListPolicyAttachments", "Forbidden.RAM", 403)
+    held = {one.kind: one.hold for one in scan().resources if one.hold}
+    assert held == dict.fromkeys(("ram-role", "ram-policy"), "the policy attachments could not be read")
+
+
+def test_a_cluster_whose_vswitch_is_lent_is_not_inferred_dead(cloud, product):
+    network(cloud, DEAD)
+    network(cloud, LIVE)[1].item["ShareType"] = "Sharing"
+    product.configure(cloud.entry())
+    states = {verdict.infra_id: verdict.state for verdict in product.audit().plan.verdicts}
+    assert states == {DEAD: "dead", LIVE: "unknown"}
+
+
 def test_a_zone_bound_outside_the_scanned_regions_is_held(cloud, scan):
     cloud.zone("x.example.test", [cloud.vpc("far", region=OTHER_REGION)])
     (zone,) = scan(regions=[REGION]).resources

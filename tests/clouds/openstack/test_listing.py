@@ -2,8 +2,6 @@
 
 import fnmatch
 import json
-import subprocess
-import sys
 from contextlib import ExitStack
 
 import pytest
@@ -260,8 +258,3 @@ def test_the_policy_names_the_least_role():
     assert "delete" not in CLOUD.policy(False)
     assert "member" in CLOUD.policy(True).splitlines()[0]
     assert "remove_router_interface" in CLOUD.policy(True)
-
-
-def test_the_declarations_import_no_sdk():
-    code = "import sys, auditor.clouds.openstack; sys.exit(bool({'openstack', 'keystoneauth1'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

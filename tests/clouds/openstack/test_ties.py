@@ -1,5 +1,6 @@
 """Every sort of link that the listings record."""
 
+from auditor.clouds.links import part_of
 from auditor.clouds.openstack import CLOUD
 from tests.clouds.openstack.driver import DEAD, failing
 from tests.clouds.ties import ties, undeclared
@@ -54,6 +55,13 @@ def test_a_cluster_with_every_kind_and_what_people_add(standin, standin_project,
 
     assert ties(resources) == TIES
     assert not undeclared(CLOUD, resources)
+
+
+def test_an_amphoras_port_is_a_part_of_its_balancer(standin, standin_project, drive):
+    balancer = standin_project.balancer("team", standin_project.network("team"))
+    (port,) = standin.neutron.all("port", device_id=f"amphora-{balancer}")
+
+    assert part_of("load-balancer", balancer) in drive(standin_project).resources()[port["id"]].links
 
 
 def test_a_balancers_port_names_it_while_octavia_cannot_be_listed(standin, standin_project, drive):
