@@ -104,7 +104,10 @@ class _Handler(BaseHTTPRequestHandler):
     def serve(self):
         url = urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        body = self.rfile.read(int(headers.get("content-length") or 0))
+        length = int(headers.get("content-length") or 0)
+        body = self.rfile.read(length)
+        if len(body) < length:
+            raise ConnectionError("the client went before its request was whole")
         query = dict(parse_qsl(url.query, keep_blank_values=True))
         reply = self.server.stand_in.answer(Request(self.command, url.path, query, headers, body))
         if reply is HANG_UP:
