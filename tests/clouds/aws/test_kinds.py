@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from types import SimpleNamespace
 from unittest import mock
 
@@ -9,6 +10,7 @@ import pytest
 
 from auditor.clouds.aws import CLOUD
 from auditor.clouds.aws.account import AwsAccount
+from auditor.graph import Graph
 from auditor.model import AccountView, Status
 from auditor.scan import scan_account
 from tests.clouds.aws.bed import AwsBed
@@ -77,6 +79,14 @@ def test_the_audit_policy_allows_only_reads():
 
 def test_the_collect_policy_fits_in_one_managed_policy():
     assert len("".join(CLOUD.policy(True).split())) <= 6144
+
+
+def test_each_kind_declares_the_links_that_were_seen(story):
+    graph = Graph(story.whole)
+    edges = [edge for resource in story.whole.resources for edge in graph.outgoing(resource)]
+    seen = Counter((edge.source.kind, edge.target.kind) for edge in edges)
+    assert len(seen) > 50
+    assert not [(source, target) for source, target in seen if target not in CLOUD.kind[source].uses]
 
 
 def test_an_id_that_can_be_used_again_comes_with_a_uid_or_a_time(story):

@@ -1,4 +1,4 @@
-"""Every sort of link that the listings record."""
+"""The sorts of link that the listings record, and that each kind declares them."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Every sort of link that the listings record."""
+"""The sorts of link that the listings record, and that each kind declares them."""
 
 from auditor.clouds.gcp import CLOUD
 from tests.clouds.gcp.clusters import DEAD, REGION, Cluster, add_public_zone
